@@ -1,0 +1,1 @@
+"""Each module measures one set of figures: `python -m benchmarks.NAME`."""

@@ -1,0 +1,29 @@
+"""A live map of a network from the few measurements that operators already have."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from netcartography.errors import InputError as InputError
+    from netcartography.network.routing import build_routing as build_routing
+    from netcartography.network.topology import Link as Link
+    from netcartography.network.topology import Topology as Topology
+
+# Loaded on first use, so that `netcarto --help` imports neither scipy nor pandas.
+_HOMES = {
+    "InputError": "errors",
+    "Link": "network.topology",
+    "Topology": "network.topology",
+    "build_routing": "network.routing",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from netcartography.cli import main
+
+main()

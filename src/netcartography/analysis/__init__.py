@@ -1,0 +1,1 @@
+"""The jobs in an operator's terms: labelled data in, labelled results out."""

@@ -1,0 +1,85 @@
+"""Incidents, and the result of looking for them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import pandas as pd
+
+from netcartography.analysis.result import Result
+from netcartography.io.output import Outputs
+from netcartography.units import counted, format_duration, format_rate
+
+Kind = Literal["flow", "link_down", "bad_counter", "unexplained"]
+INCIDENTS_SHOWN = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Incident:
+    """`start` and `end` are the first and last sample. The fields are the columns of incidents.csv."""
+
+    start: pd.Timestamp
+    end: pd.Timestamp
+    kind: Kind
+    source: str
+    target: str
+    peak_bps: float
+    score: float
+    confidence: float
+    volume_bytes: float
+    duration_s: float
+    evidence: tuple[str, ...]
+    alternatives: tuple[str, ...] = ()
+    alerted: pd.Timestamp | None = None
+
+    @property
+    def headline(self) -> str:
+        size, direction = format_rate(abs(self.peak_bps)), "rose" if self.peak_bps > 0 else "fell"
+        match self.kind:
+            case "flow":
+                return f"Traffic from {self.source} to {self.target} {direction} by {size}"
+            case "link_down":
+                return f"The link between {self.source} and {self.target} went down under {size}"
+            case "bad_counter":
+                return f"Counter {self.evidence[0]} read {size} too {'high' if self.peak_bps > 0 else 'low'}"
+        return f"{self.evidence[0]} {direction} by {size}, and no single flow explains it"
+
+
+def incident_table(incidents: Sequence[Incident]) -> pd.DataFrame:
+    table = pd.DataFrame([vars(incident) for incident in incidents], columns=list(Incident.__annotations__))
+    for column in ("evidence", "alternatives"):
+        table[column] = pd.Series(["; ".join(names) for names in table[column]], dtype=str)
+    for column in ("start", "end", "alerted"):
+        table[column] = pd.to_datetime(table[column], utc=True)
+    return table
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Detection(Result):
+    """`found` and the table `incidents` hold the same incidents, in order of time.
+
+    `expected` is what each counter would have shown with no incident.
+    """
+
+    found: tuple[Incident, ...]
+    expected: pd.DataFrame
+
+    @cached_property
+    def incidents(self) -> pd.DataFrame:
+        return incident_table(self.found)
+
+    def outputs(self) -> Outputs:
+        return {"incidents": self.incidents}
+
+    def summary(self) -> dict[str, object]:
+        return {"incidents": len(self.found), "incidents_by_kind": Counter(item.kind for item in self.found)}
+
+    def describe(self) -> list[str]:
+        time = self.expected.index
+        span = format_duration((time[-1] - time[0] + (time[1] - time[0])).total_seconds())
+        lines = [f"{counted(len(self.found), 'incident')} in {span}, on {counted(self.expected.shape[1], 'counter')}."]
+        for item in sorted(self.found, key=lambda item: -item.score)[:INCIDENTS_SHOWN]:
+            lines.append(f"  {item.start:%Y-%m-%d %H:%M} UTC  {format_duration(item.duration_s):>9}  {item.headline}")
+        return lines + [f"  ... and {len(self.found) - INCIDENTS_SHOWN} more"] * (len(self.found) > INCIDENTS_SHOWN)

@@ -1,0 +1,32 @@
+"""What every job's result can do."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from netcartography.findings import Finding
+from netcartography.io.output import Format, Outputs, write_outputs
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Result(ABC):
+    """`sources` are the files that the job read; `write` never replaces one."""
+
+    findings: tuple[Finding, ...] = ()
+    sources: tuple[Path, ...] = ()
+
+    @abstractmethod
+    def outputs(self) -> Outputs:
+        """The tables and pages that `write` saves, by name."""
+
+    @abstractmethod
+    def summary(self) -> dict[str, object]:
+        """The main figures, ready for JSON."""
+
+    @abstractmethod
+    def describe(self) -> list[str]:
+        """The same for a person, as lines of plain text."""
+
+    def write(self, folder: str | PathLike[str], format: Format = "csv") -> list[Path]:
+        return write_outputs(folder, self.outputs(), format=format, inputs=self.sources)

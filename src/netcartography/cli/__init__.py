@@ -1,0 +1,32 @@
+"""The `netcarto` command. A module per command parses, calls and prints; each imports its job only when run."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from cyclopts import App, CycloptsError, Parameter
+
+from netcartography.errors import InputError
+
+COMMANDS = ("demo", "analyze", "detect", "fill", "demands", "check", "simulate")
+BAD_INPUT = 2
+
+
+def build_app() -> App:
+    app = App(
+        name="netcarto",
+        help="Map a network's traffic and incidents from its link counters.",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for position, name in enumerate(COMMANDS):
+        app.command(getattr(import_module(f"{__name__}.{name}"), name), sort_key=position)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        build_app()(arguments, exit_on_error=False, print_error=False)
+    except (InputError, CycloptsError, OSError) as error:
+        print(f"netcarto: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

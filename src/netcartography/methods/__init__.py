@@ -1,0 +1,1 @@
+"""The algorithms, on arrays only. Time runs along rows, and NaN is a missing value."""

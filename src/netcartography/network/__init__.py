@@ -1,0 +1,1 @@
+"""Topology, routing and counters."""

@@ -1,0 +1,1 @@
+"""Test traffic with known truth."""

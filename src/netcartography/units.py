@@ -1,0 +1,30 @@
+"""Quantities as a person reads them."""
+
+import math
+
+
+def _with_prefix(value: float, unit: str) -> str:
+    if not math.isfinite(value):
+        return "unknown"
+    rounded = float(f"{value:.3g}")
+    power = min(int(math.log10(max(abs(rounded), 1)) // 3), 5)
+    return f"{rounded / 1000**power:.3g} {('', 'k', 'M', 'G', 'T', 'P')[power]}{unit}"
+
+
+def format_rate(bits_per_second: float) -> str:
+    return _with_prefix(bits_per_second, "b/s")
+
+
+def format_volume(octets: float) -> str:
+    return _with_prefix(octets, "B")
+
+
+def format_duration(seconds: float) -> str:
+    for unit, length, below in (("s", 1, 60), ("min", 60, 7200), ("h", 3600, 172_800)):
+        if seconds < below:
+            return f"{seconds / length:.3g} {unit}"
+    return f"{seconds / 86_400:.4g} days"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
