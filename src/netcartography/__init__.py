@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from netcartography.errors import InputError as InputError
+    from netcartography.io.loads import read_loads as read_loads
+    from netcartography.io.topology import read_topology as read_topology
     from netcartography.network.routing import build_routing as build_routing
     from netcartography.network.topology import Link as Link
     from netcartography.network.topology import Topology as Topology
@@ -15,6 +17,8 @@ _HOMES = {
     "Link": "network.topology",
     "Topology": "network.topology",
     "build_routing": "network.routing",
+    "read_loads": "io.loads",
+    "read_topology": "io.topology",
 }
 __all__ = list(_HOMES)
 

@@ -24,6 +24,7 @@ class Observations:
     topology: Topology | None
     findings: tuple[Finding, ...] = ()
     sources: tuple[Path, ...] = ()
+    unit: str = "bit/s"
 
     @property
     def step_seconds(self) -> float:
@@ -44,7 +45,9 @@ class Observations:
         return pd.DataFrame(values, self.time, list(self.counters if columns is None else columns), copy=False)
 
 
-def observe(loads: pd.DataFrame, topology: Topology | None, *, least_samples: int = 2) -> Observations:
+def observe(
+    loads: pd.DataFrame, topology: Topology | None, *, least_samples: int = 2, allow_percent: bool = False
+) -> Observations:
     """Check a wide table of rates, indexed by time."""
     if len(loads) < least_samples:
         raise InputError(f"The loads hold {len(loads)} samples, and this job needs {least_samples}. Give more history.")
@@ -55,4 +58,5 @@ def observe(loads: pd.DataFrame, topology: Topology | None, *, least_samples: in
         topology,
         (*(topology.findings if topology else ()), *loads.attrs.get("findings", ())),
         (*(topology.sources if topology else ()), *loads.attrs.get("sources", ())),
+        loads.attrs.get("unit", "bit/s"),
     )
