@@ -4,12 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from netcartography.analysis.demands import estimate_demands as estimate_demands
+    from netcartography.analysis.fill import fill as fill
     from netcartography.errors import InputError as InputError
     from netcartography.io.loads import read_loads as read_loads
     from netcartography.io.topology import read_topology as read_topology
     from netcartography.network.routing import build_routing as build_routing
     from netcartography.network.topology import Link as Link
     from netcartography.network.topology import Topology as Topology
+    from netcartography.simulation.planted import match_incidents as match_incidents
+    from netcartography.simulation.simulate import simulate as simulate
 
 # Loaded on first use, so that `netcarto --help` imports neither scipy nor pandas.
 _HOMES = {
@@ -17,8 +21,12 @@ _HOMES = {
     "Link": "network.topology",
     "Topology": "network.topology",
     "build_routing": "network.routing",
+    "estimate_demands": "analysis.demands",
+    "fill": "analysis.fill",
     "read_loads": "io.loads",
     "read_topology": "io.topology",
+    "match_incidents": "simulation.planted",
+    "simulate": "simulation.simulate",
 }
 __all__ = list(_HOMES)
 
