@@ -1,0 +1,1 @@
+"""The jobs that run several others and draw a report."""
