@@ -1,0 +1,54 @@
+"""Dictionary learning from a stream (Mairal, Bach, Ponce and Sapiro), with gaps and the Laplacian term."""
+
+from dataclasses import asdict, dataclass, fields, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from netcartography.methods.dictionary_model import LinkDictionary
+from netcartography.methods.dictionary_training import CodeSums
+from netcartography.numerics.arrays import Floats
+from netcartography.numerics.validation import RoutingLike, checked_data, require_forgetting
+
+
+@dataclass(eq=False)
+class OnlineDictionary:
+    """Codes each sample once, keeps only sums over the past, and refits the atoms to those sums.
+
+    A sample's weight in the sums falls by the factor `forgetting` with each later one.
+    """
+
+    model: LinkDictionary
+    sums: CodeSums
+    forgetting: float
+
+    @classmethod
+    def start(cls, model: LinkDictionary, warm_up: ArrayLike, forgetting: float = 0.998) -> "OnlineDictionary":
+        """Continue from a model that `learn_dictionary` fitted to the samples in `warm_up`."""
+        require_forgetting(forgetting)
+        samples = checked_data(warm_up, model.atoms.shape[1])
+        sums = CodeSums.empty(*model.atoms.shape)
+        sums.add(model, samples, model.encode(samples))
+        return cls(model, sums, forgetting)
+
+    def update(self, sample: ArrayLike, routing: RoutingLike | None = None) -> Floats:
+        """Fill the gaps of one sample or of a block of them, then learn from it. A routing holds until the next."""
+        block = checked_data(np.atleast_2d(sample), self.model.atoms.shape[1])
+        if routing is not None:
+            self.model = self.model.with_routing(routing)
+        codes = self.model.encode(block)
+        completed = self.model.complete(block, codes)
+        if codes.any():  # an idle spell must not erase what was learned
+            self.sums.forget(self.forgetting ** len(block))
+            self.sums.add(self.model, block, codes)
+            trained = self.model.trained_links | ~np.isnan(block).all(axis=0)
+            self.model = replace(self.model, atoms=self.sums.improved(self.model.atoms, 1), trained_links=trained)
+        return completed.reshape(np.shape(sample))
+
+    def state(self) -> dict[str, np.ndarray]:
+        return self.model.state() | asdict(self.sums) | {"forgetting": np.array(self.forgetting)}
+
+    @classmethod
+    def from_state(cls, state: dict[str, np.ndarray]) -> "OnlineDictionary":
+        sums = CodeSums(*(state[field.name].copy() for field in fields(CodeSums)))
+        return cls(LinkDictionary.from_state(state), sums, float(state["forgetting"]))
