@@ -1,0 +1,39 @@
+"""Saved trackers and models: named arrays in one .npz file, with a kind and a format version."""
+
+import zipfile
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from netcartography.errors import InputError
+
+
+def save_state(path: str | PathLike[str], kind: str, version: int, arrays: Mapping[str, ArrayLike]) -> None:
+    """An earlier file at `path` is replaced only once the new one is whole."""
+    path = Path(path)
+    staging = path.with_name(f".{path.name}.writing")
+    contents: dict[str, Any] = {**arrays, "_kind": kind, "_version": version}
+    try:
+        with staging.open("wb") as file:
+            np.savez(file, allow_pickle=False, **contents)
+        staging.replace(path)
+    finally:
+        staging.unlink(missing_ok=True)
+
+
+def load_state(path: str | PathLike[str], kind: str, version: int) -> dict[str, np.ndarray]:
+    try:
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
+            arrays = dict(saved)
+        saved_kind, saved_version = str(arrays.pop("_kind")), int(arrays.pop("_version"))
+    except (zipfile.BadZipFile, KeyError, ValueError) as error:
+        raise InputError(f"{path} is not a saved {kind}, or is damaged.") from error
+    if saved_kind != kind:
+        raise InputError(f"{path} holds a saved {saved_kind}, not a {kind}.")
+    if saved_version != version:
+        raise InputError(f"{path} has format {saved_version}, and this release reads {version}. Upgrade netcartography.")
+    return arrays
