@@ -76,7 +76,7 @@ def simulate(
     """
     if not topology.links:
         raise InputError("The topology has no links, so there is no traffic to simulate. Add some.")
-    _require(0 <= seed, f"The seed is {seed}. Give a whole number from 0 up.")
+    _require(seed >= 0, f"The seed is {seed}. Give a whole number from 0 up.")
     _require(0 <= lost_polls < 1, f"The share of lost polls is {lost_polls:g}. Give one from 0 to below 1, as in 0.01.")
     _require(0 <= noise <= 1, f"The noise is {noise:g}. Give a share of the reading from 0 to 1, as in 0.005.")
     time = _times(start, step, days, max(len(topology.nodes) ** 2, len(topology.labels)))
