@@ -46,11 +46,11 @@ def test_nothing_found_is_everything_missed(week, perfect):
 
 
 def test_a_report_that_was_not_planted_is_judged_by_the_true_flow(week, perfect):
-    assert "Chicago" not in set(week.planted.target[week.planted.source == "Denver"])
-    flow = week.flows["Denver->Chicago"]
+    flow = week.flows.drop(columns=week.planted.source + "->" + week.planted.target, errors="ignore").iloc[:, 0]
+    source, target = flow.name.split("->")
     when = flow.diff().idxmax()
     rise = flow[when] - flow[when - 24 * STEP : when + 24 * STEP].median()
-    claim = {"start": when, "end": when, "source": "Denver", "target": "Chicago", "evidence": "Denver:in", "score": 1}
+    claim = {"start": when, "end": when, "source": source, "target": target, "evidence": "Denver:in", "score": 1}
     claims = [("flow", rise), ("flow", 3 * rise), ("flow", -rise), ("link_down", -rise), ("unexplained", rise)]
     extra = pd.DataFrame([claim | {"kind": kind, "peak_bps": size} for kind, size in claims])
     comparison = compare_with_planted(pd.concat([extra, perfect[1:]]), week)
