@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from netcartography.analysis.demands import estimate_demands as estimate_demands
+    from netcartography.analysis.detect import detect as detect
     from netcartography.analysis.fill import fill as fill
     from netcartography.errors import InputError as InputError
     from netcartography.io.loads import read_loads as read_loads
@@ -21,6 +22,7 @@ _HOMES = {
     "Link": "network.topology",
     "Topology": "network.topology",
     "build_routing": "network.routing",
+    "detect": "analysis.detect",
     "estimate_demands": "analysis.demands",
     "fill": "analysis.fill",
     "read_loads": "io.loads",

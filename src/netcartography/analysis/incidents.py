@@ -10,6 +10,7 @@ import pandas as pd
 
 from netcartography.analysis.result import Result
 from netcartography.io.output import Outputs
+from netcartography.network.topology import arrow
 from netcartography.units import counted, format_duration, format_rate
 
 Kind = Literal["flow", "link_down", "bad_counter", "unexplained"]
@@ -33,6 +34,15 @@ class Incident:
     evidence: tuple[str, ...]
     alternatives: tuple[str, ...] = ()
     alerted: pd.Timestamp | None = None
+
+    @property
+    def identity(self) -> tuple:
+        """What stays the same while an open incident is updated."""
+        return self.start, self.kind, self.source, self.target, self.evidence[0]
+
+    @property
+    def flow(self) -> str:
+        return arrow(self.source, self.target)
 
     @property
     def headline(self) -> str:

@@ -1,0 +1,1 @@
+"""From changes in the counters to the incidents that an operator should read."""

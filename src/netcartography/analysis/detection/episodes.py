@@ -1,0 +1,120 @@
+"""Join each cause's changes into episodes, and keep those in which its level really stood apart."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from netcartography.methods.changes.background import Block
+from netcartography.methods.changes.causes import Causes
+from netcartography.methods.changes.change import Change
+from netcartography.numerics.arrays import Floats
+
+PAUSE = 2  # samples; bursts with no more quiet than this between them are one episode
+CANCELLED = 0.35  # where overlapping changes sum to less than this share of their sizes, nothing is happening
+STANDS_OUT = 0.5  # the share of its fitted size by which the level must differ from its surroundings
+NEW_NORMAL_DAYS = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """`profile` is the owner's distance from its usual level from sample `first` on. `lead` is its main change."""
+
+    owner: int
+    first: int
+    profile: Floats
+    lead: Change
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.profile) - 1
+
+    @property
+    def peak(self) -> float:
+        return float(self.profile[np.abs(self.profile).argmax()])
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """`levels` are the loads from sample `first` on, with no gaps, faults or reroutes. `steady` weighs them."""
+
+    levels: Floats
+    first: int
+    changes: Sequence[Change]
+    causes: Causes
+    steady: Block
+    reach: int
+    day: int
+
+    @property
+    def stop(self) -> int:
+        return self.first + len(self.levels)
+
+    def episodes(self, changes: Sequence[Change], least_size: float, rows: range) -> Iterator[Episode]:
+        """The episodes that these changes make, of those that begin in `rows`."""
+        by_owner = defaultdict(list)
+        for change in changes:
+            by_owner[int(self.causes.owner[change.column])].append(change)
+        for owner, own in by_owner.items():
+            brief = _brief(owner, [change for change in own if not change.lasting])
+            large = [episode for episode in brief if abs(episode.peak) >= least_size and episode.first in rows]
+            yield from filter(self._stands_out, large)
+            lasting = self._lasting(owner, [change for change in own if change.lasting], least_size)
+            yield from (episode for episode in lasting if episode.first in rows)
+
+    def _level(self, lead: Change, first: int, stop: int) -> Floats:
+        """The best linear measure of a cause, up to a constant, with the other owners' changes taken out."""
+        gauge, owner = self.steady.gauge(lead.column), self.causes.owner
+        level = self.levels[first - self.first : stop - self.first] @ gauge
+        for other in self.changes:
+            if other.first < stop and other.stop > first and owner[other.column] != owner[lead.column]:
+                rows, shares = self.steady.signatures.column(other.column)
+                level -= (gauge[rows] @ shares) * other.profile(first, stop)
+        return level
+
+    def _stands_out(self, episode: Episode) -> bool:
+        """Edges alone would take the lull between two bursts for a loss, and a daily rise for a slow surge."""
+        first, stop = max(self.first, episode.first - self.reach), min(self.stop, episode.last + 1 + self.reach)
+        level, inside = self._level(episode.lead, first, stop), slice(episode.first - first, episode.last + 1 - first)
+        around = np.delete(level, inside)
+        usual = np.median(around) if around.size else level.min()
+        return bool((level[inside] - usual) @ episode.profile > STANDS_OUT * episode.profile @ episode.profile)
+
+    def _lasting(self, owner: int, changes: list[Change], least_size: float) -> Iterator[Episode]:
+        """A change with no partner holds until the level returns, or until it has become the new normal."""
+        busy_until = -1
+        for change in sorted(changes, key=lambda change: change.first):
+            if abs(change.size) < least_size or change.first <= max(busy_until, self.first):
+                continue
+            first = max(self.first, change.first - self.day)
+            stop = min(self.stop, change.first + round(NEW_NORMAL_DAYS * self.day))
+            level = self._level(change, first, stop) / change.size
+            before, after = level[: change.first - first], level[change.first - first :]
+            # Measured from the usual level and from the last one, whichever is nearer.
+            after = after - max(np.median(before), np.median(before[-3:]))
+            held = np.cumsum(after[change.rise - 1 :] - STANDS_OUT)
+            if held.max() <= 0:
+                continue
+            length = change.rise + int(held.argmax())
+            busy_until = change.first + length + PAUSE
+            yield Episode(owner, change.first, change.profile(change.first, change.first + length), change)
+
+
+def _brief(owner: int, changes: list[Change]) -> Iterator[Episode]:
+    clusters: list[list[Change]] = []
+    for change in sorted(changes, key=lambda change: change.first):
+        if not clusters or change.first > max(other.stop for other in clusters[-1]) + PAUSE:
+            clusters.append([])
+        clusters[-1].append(change)
+    for cluster in clusters:
+        first, stop = cluster[0].first, max(change.stop for change in cluster)
+        parts = np.array([change.profile(first, stop) for change in cluster])
+        total = parts.sum(axis=0)
+        total[np.abs(total) < CANCELLED * np.abs(parts).sum(axis=0) + 1e-12] = 0
+        for sign in (1, -1):
+            active = np.flatnonzero(sign * total > 0)
+            for run in np.split(active, np.flatnonzero(np.diff(active) > PAUSE + 1) + 1) if active.size else ():
+                profile = sign * np.maximum(sign * total[run[0] : run[-1] + 1], 0)
+                lead = cluster[int((sign * parts[:, run[0] + np.abs(profile).argmax()]).argmax())]
+                yield Episode(owner, first + int(run[0]), profile, lead)

@@ -1,0 +1,60 @@
+"""Follow link failures and misread counters, one sample at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netcartography.analysis.detection.misreads import MisreadTest
+from netcartography.analysis.detection.outages import OutageWatch
+from netcartography.analysis.detection.recent import IDLE, Recent
+from netcartography.network.routing import Routing
+from netcartography.numerics.arrays import Bools, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """`error` is how far each counter is from its last trusted reading, where it is `misread`.
+
+    `down` holds the circuits that are down, each with what its busier direction carried.
+    """
+
+    misread: Bools
+    error: Floats
+    down: dict[int, float]
+
+
+class FaultWatch:
+    def __init__(self, routing: Routing, recent: Recent) -> None:
+        self.recent = recent
+        self.outages, self._misreads = OutageWatch(routing), MisreadTest(routing)
+        self.run = np.zeros(len(routing.counters), np.int64)
+
+    def update(self, reading: Floats) -> Verdict:
+        recent, outages = self.recent, self.outages
+        silent = reading < IDLE * recent.readings.min(axis=0)
+        outages.update(reading, recent, silent, self.run > 0)
+        if outages.down:
+            # A link that is down keeps its earlier readings, which are what it will be compared with on its return.
+            on_dead_links = outages.counters_of(outages.down)
+            cut_off = outages.routing_without(outages.down).matrix.sum(axis=1) == 0
+            silent &= ~(on_dead_links | cut_off)
+        misread = self._misreads(reading, recent, silent, self.run)
+        self.run = np.where(misread, self.run + 1, self.run * np.isnan(reading))
+        carried = {circuit: float(np.nanmax(recent.last[outages.counters_of([circuit])])) for circuit in outages.down}
+        verdict = Verdict(misread, reading - recent.last, carried)
+        recent.trust(np.where(misread | on_dead_links if outages.down else misread, np.nan, reading))
+        return verdict
+
+    def state(self) -> dict[str, np.ndarray]:
+        expected = np.array(list(self.outages.down.values())).reshape(-1, len(self.run))
+        links = np.array([self.outages.rows[circuit].min() for circuit in self.outages.down], np.int64)
+        return {**vars(self.recent), "run": self.run, "down_rows": links, "expected": expected}
+
+    @classmethod
+    def from_state(cls, routing: Routing, state: dict[str, np.ndarray]) -> "FaultWatch":
+        """The routing may differ from the one that was saved, as long as it has the same counters."""
+        watch = cls(routing, Recent(state["readings"], state["jitter"], state["age"]))
+        watch.run = state["run"]
+        for row, expected in zip(state["down_rows"], state["expected"], strict=True):
+            watch.outages.down[int(np.argwhere(watch.outages.rows == row)[0, 0])] = expected
+        return watch

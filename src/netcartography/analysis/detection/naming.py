@@ -1,0 +1,133 @@
+"""Put episodes in an operator's terms: what moved, by how much, how sure that is, and how unusual."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from netcartography.analysis.detection.catalogue import Catalogue
+from netcartography.analysis.detection.clock import Clock
+from netcartography.analysis.detection.episodes import Episode, Scene
+from netcartography.analysis.detection.fault_log import BAD_COUNTER_SCORE, counter_ends
+from netcartography.analysis.incidents import Incident, Kind
+from netcartography.methods.changes.change import Change
+from netcartography.methods.changes.pursuit import BURST_RATE, BURST_TAIL
+
+ALIKE = 0.6  # another change of at least this share of the size counts towards a habit
+HABIT_OCCASIONS, HABIT_PER_DAY = 3, 0.5
+DOUBT = 2.5  # the model's log odds are believed up to about this size, and only logarithmically beyond
+EVIDENCE_SHOWN = 12
+
+
+def believed(log_odds: float) -> float:
+    """Measured traffic has accidents that the model does not know, so its long odds are shortened."""
+    return float(expit(DOUBT * math.log1p(log_odds / DOUBT) if log_odds > 0 else log_odds))
+
+
+@dataclass(frozen=True, eq=False)
+class Naming:
+    """`unit` is the typical load in bit/s. Habits are judged over `days` of the scene's changes."""
+
+    scene: Scene
+    catalogue: Catalogue
+    clock: Clock
+    unit: float
+    days: float
+
+    def incidents(self, episodes: Iterable[Episode]) -> Iterator[Incident]:
+        by_owner = defaultdict(list)
+        for change in self.scene.changes:
+            by_owner[self.scene.causes.owner[change.column]].append(change)
+        for group in _simultaneous(episodes):
+            occasions = {episode: self._occasions(episode, by_owner[episode.owner]) for episode in group}
+            unusual = [each for each in group if occasions[each] < max(HABIT_OCCASIONS, HABIT_PER_DAY * self.days)]
+            named = [self._incident(episode, occasions[episode]) for episode in unusual]
+            if named and self._tangled(group):
+                yield _as_one(named)
+            else:
+                yield from named
+
+    def _occasions(self, episode: Episode, own: Sequence[Change]) -> int:
+        """On how many other occasions the owner did the like. A spell of flapping is one occasion."""
+        reach, count, counted_until = self.scene.reach, 0, -math.inf
+        for change in sorted(own, key=lambda change: change.first):
+            apart = change.stop < episode.first - reach // 2 or change.first > episode.last + reach // 2
+            alike = (abs(change.size) if change.lasting else change.size * np.sign(episode.peak)) > ALIKE * abs(
+                episode.peak
+            )
+            if apart and alike and change.first > counted_until:
+                count, counted_until = count + 1, change.first + reach // 2
+        return count
+
+    def _tangled(self, group: list[Episode]) -> bool:
+        """Traffic that changed its path looks like some causes rising just as others fall."""
+        families = [self.catalogue.identify(episode.owner)[0] for episode in group]
+        mixed = len({episode.peak > 0 for episode in group}) > 1
+        return (len(group) > 1 and set(families) != {"flow"}) or (len(group) > 2 and mixed) or len(group) > 4
+
+    def _incident(self, episode: Episode, occasions: int) -> Incident:
+        lead, routing, size = episode.lead, self.catalogue.routing, abs(episode.peak)
+        family, number = self.catalogue.identify(episode.owner)
+        bursts = BURST_RATE * (lead.deviation / size) ** BURST_TAIL * self.clock.samples_per_day
+        confidence = believed(lead.margin) * lead.certainty
+        score = math.log1p(10 * size * confidence / (bursts + (occasions + 0.3) / max(self.days, 1)))
+        rivals = [self.catalogue.identify(owner) for owner, _ in sorted(lead.rivals, key=lambda rival: -rival[1])]
+        kind: Kind = "unexplained"
+        nodes, ends = routing.topology.nodes, ("", "")
+        match family:
+            case "flow":
+                kind, ends = "flow", (nodes[routing.pairs[number, 0]], nodes[routing.pairs[number, 1]])
+            case "counter":
+                kind, ends = "bad_counter", counter_ends(routing.topology, routing.counters[number])
+                score = min(score, BAD_COUNTER_SCORE)
+            case "source":
+                ends = nodes[number], ""
+            case "target":
+                ends = "", nodes[number]
+        rows, shares = self.scene.steady.signatures.column(lead.column)
+        clearest = np.argsort(-(shares**2) / (self.catalogue.loads[rows] + size), kind="stable")[:EVIDENCE_SHOWN]
+        return Incident(
+            **self.clock.span(episode.first, episode.last),
+            kind=kind,
+            source=ends[0],
+            target=ends[1],
+            peak_bps=episode.peak * self.unit,
+            score=score,
+            confidence=confidence,
+            volume_bytes=float(episode.profile.sum()) * self.unit * self.clock.seconds / 8,
+            evidence=tuple(routing.counters[row] for row in rows[clearest]),
+            alternatives=tuple(routing.flows[number] for family, number in rivals if family == "flow"),
+        )
+
+
+def _simultaneous(episodes: Iterable[Episode]) -> list[list[Episode]]:
+    """Groups that begin together, and either end together or have no sharp end."""
+    groups: list[list[Episode]] = []
+    for episode in sorted(episodes, key=lambda episode: (episode.first, -abs(episode.peak))):
+        for group in groups[-8:]:
+            head = group[0]
+            lasting = head.lead.lasting and episode.lead.lasting
+            if episode.first - head.first <= 1 and (lasting or abs(episode.last - head.last) <= 1):
+                group.append(episode)
+                break
+        else:
+            groups.append([episode])
+    return groups
+
+
+def _as_one(parts: list[Incident]) -> Incident:
+    largest = max(parts, key=lambda part: abs(part.peak_bps))
+    whole_router = largest.kind == "unexplained"
+    return replace(
+        largest,
+        kind="unexplained",
+        source=largest.source if whole_router or len({part.source for part in parts}) == 1 else "",
+        target=largest.target if whole_router or len({part.target for part in parts}) == 1 else "",
+        score=max(part.score for part in parts),
+        confidence=max(part.confidence for part in parts),
+        evidence=tuple(dict.fromkeys(name for part in (largest, *parts) for name in part.evidence))[:EVIDENCE_SHOWN],
+        alternatives=tuple(part.flow for part in parts if part.kind == "flow"),
+    )

@@ -1,0 +1,108 @@
+"""Which circuits are down. The signs are counters at zero, and traffic arriving where the IGP would send it."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from netcartography.analysis.detection.recent import IDLE, Recent, typical_load
+from netcartography.network.balance import router_balance
+from netcartography.network.rough_flows import rough_flows
+from netcartography.network.routing import Routing
+from netcartography.numerics.arrays import Bools, Floats
+
+REROUTED = 0.4  # the share of the predicted reroute that must show
+LEAST_LOAD = 0.05  # in typical loads; below it, silence with no visible reroute may be plain idleness
+
+
+class OutageWatch:
+    """`down` maps each circuit that is down to the change in the counters that its failure was expected to make."""
+
+    def __init__(self, routing: Routing) -> None:
+        self.routing, self.down = routing, dict[int, Floats]()
+        topology = routing.topology
+        number = {topology.counters[counter]: row for row, counter in enumerate(routing.counters)}
+        # The row past the last stands for a direction that has no counter of its own.
+        none = len(routing.counters)
+        self.rows = np.array([[number.get((link,), none) for link in (*links, -1)[:2]] for links in topology.circuits])
+        self._routers = topology.ends[[links[0] for links in topology.circuits]]
+        self._touches = abs(router_balance(topology, routing.counters).matrix)
+        self._carries = np.append(routing.matrix.sum(axis=1) > 0, False)
+        self._rerouted = lru_cache(maxsize=16)(routing.without)
+
+    def routing_without(self, circuits: Iterable[int]) -> Routing:
+        return self._rerouted(frozenset(link for each in circuits for link in self.routing.topology.circuits[each]))
+
+    def counters_of(self, circuits: Iterable[int]) -> Bools:
+        marked = np.zeros(len(self.routing.counters) + 1, bool)
+        marked[self.rows[list(circuits)]] = True
+        return marked[:-1]
+
+    def update(self, reading: Floats, recent: Recent, silent: Bools, stuck: Bools) -> None:
+        """`silent` marks the counters that fell to zero, and `stuck` those already held to be misread."""
+        for circuit in list(self.down):
+            if self._recovered(circuit, reading, recent):
+                del self.down[circuit]
+        blank = np.isnan(reading)
+        dead = np.append(silent | blank | ((reading == 0) & (recent.last == 0)), True)[self.rows].all(axis=1)
+        dead[list(self.down)] = False
+        if not dead.any() or blank.mean() > 0.9:
+            return
+        zeros = np.append(silent & ~stuck, False)[self.rows].any(axis=1) & self._carries[self.rows].any(axis=1)
+        unpolled = np.append(blank, True)[self.rows].all(axis=1)
+        if fallen := np.flatnonzero(dead & zeros).tolist():
+            both_seen = np.append(reading <= IDLE * recent.last, False)[self.rows[fallen]].all()
+            self._judge_silent(fallen, both_seen, np.append(stuck, False)[self.rows[fallen]].any(), reading, recent)
+        elif (dead & unpolled).any():
+            self._judge_unpolled(np.flatnonzero(dead & unpolled), reading, recent)
+
+    def _load(self, circuits: np.ndarray | list[int], recent: Recent) -> Floats:
+        return np.append(np.nan_to_num(recent.last), 0)[self.rows[circuits]].sum(axis=1)
+
+    def _expected(self, circuits: list[int], recent: Recent) -> Floats:
+        before, after = self.routing_without(self.down), self.routing_without([*self.down, *circuits])
+        flows = rough_flows(before.matrix, np.where(self.counters_of(self.down), np.nan, recent.last))
+        return after.matrix @ flows - before.matrix @ flows
+
+    def _shown(
+        self, expected: Floats, circuits: list[int], reading: Floats, recent: Recent
+    ) -> tuple[float, float, float]:
+        """How much of an expected change the other counters show, its standard error, and the share it explains."""
+        # The flows are rough, so each counter's expected change is uncertain too.
+        blur = np.hypot(recent.blur, 0.3 * expected)
+        change, pattern = (reading - recent.last) / blur, expected / blur
+        used = np.isfinite(change) & ~self.counters_of([*circuits, *self.down])
+        change, pattern = np.clip(change[used], -10, 10), pattern[used]
+        energy = pattern @ pattern + 1e-12
+        return pattern @ change / energy, energy**-0.5, (pattern @ change) ** 2 / energy / (change @ change + 1e-12)
+
+    def _judge_silent(self, circuits: list[int], both_seen: bool, late: bool, reading: Floats, recent: Recent) -> None:
+        if np.count_nonzero(reading == 0) > 0.5 * np.count_nonzero(np.isfinite(reading)) and len(reading) > 8:
+            return  # the collector wrote zeros
+        expected = self._expected(circuits, recent)
+        shown, error, _ = self._shown(expected, circuits, reading, recent)
+        proved = shown > max(REROUTED, 3 * error)
+        refuted = shown < REROUTED - 2 * error and not late
+        busy = self._load(circuits, recent).sum() > LEAST_LOAD * typical_load(recent.last)
+        if proved or (both_seen and busy and not refuted):
+            self.down |= dict.fromkeys(circuits, expected)
+
+    def _judge_unpolled(self, circuits: np.ndarray, reading: Floats, recent: Recent) -> None:
+        """A port that is down often stops answering, so the reroute alone must make the case."""
+        change = np.abs(reading - recent.last)
+        stirred = self._touches @ np.where(change > 5 * recent.blur, change, 0)
+        load = self._load(circuits, recent)
+        suspects = (stirred[self._routers[circuits]].min(axis=1) > 0.3 * load) & (load > 0)
+        for circuit in circuits[suspects].tolist():
+            expected = self._expected([circuit], recent)
+            shown, error, explained = self._shown(expected, [circuit], reading, recent)
+            if 0.6 < shown < 1.6 and error < 1 / 7 and explained > 0.5:
+                self.down[circuit] = expected
+                return
+
+    def _recovered(self, circuit: int, reading: Floats, recent: Recent) -> bool:
+        own = self.counters_of([circuit]) & np.isfinite(reading)
+        if own.any():
+            return bool(reading[own].sum() > IDLE * np.nansum(recent.last[own]))
+        shown, error, _ = self._shown(-self.down[circuit], [circuit], reading, recent)
+        return shown > max(0.5, 4 * error)

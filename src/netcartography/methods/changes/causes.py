@@ -1,0 +1,48 @@
+"""The things that can move the counters, and what is believed of them before any change is seen."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from netcartography.methods.changes.kernels import Columns
+from netcartography.numerics.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Causes:
+    """Sizes are in units of a typical counter's load.
+
+    Columns with one `owner` are ways in which one thing can happen, and are never rivals. `rate` is the expected
+    number of changes per sample and per e-fold of size, to which a column adds `habit_share` of the rate that its
+    owner has shown. The owners are the first len(`shape`) columns. One cannot fall by much more than its `level`.
+    They also fluctuate: within a `family`, their variances are expected in proportion to `shape`, and are never
+    below `floor`.
+    """
+
+    owner: Ints
+    rate: Floats
+    habit_share: Floats
+    level: Floats
+    family: Ints
+    shape: Floats
+    floor: Floats
+
+
+class Signatures:
+    """What each cause does to the counters under one routing, shape (counters, causes)."""
+
+    def __init__(self, matrix: sparse.sparray) -> None:
+        self.matrix = sparse.csc_array(matrix)
+        self.matrix.sort_indices()
+        self.counters, self.causes = self.matrix.shape
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns(self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.int64), self.matrix.data)
+
+    def column(self, number: int) -> tuple[Ints, Floats]:
+        """The counters that a cause moves, and their shares."""
+        starts, rows, values = self.columns
+        return rows[starts[number] : starts[number + 1]], values[starts[number] : starts[number + 1]]

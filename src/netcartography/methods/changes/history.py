@@ -1,0 +1,97 @@
+"""Find the changes in a whole history, a segment at a time, so that time and memory stay in proportion."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from netcartography.methods.changes.background import NEIGHBOURHOOD, Block, first_steady, refit_local, refit_steady
+from netcartography.methods.changes.causes import Causes, Signatures
+from netcartography.methods.changes.change import Change
+from netcartography.methods.changes.evidence import Background, Evidence
+from netcartography.methods.changes.pursuit import Pursuit
+from netcartography.numerics.arrays import Floats
+
+ROUNDS = 3
+LATER_STEPS, LOCAL_STEPS = 6, 3
+LONGEST_SEGMENT = 4096
+SEGMENT_BYTES = 400e6
+
+
+def block_length(counters: int) -> int:
+    """A block costs an inverse, so large networks take longer ones."""
+    return max(12, counters**2 // 7000)
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The changes that begin in these rows, and the long-run background there."""
+
+    rows: range
+    changes: list[Change]
+    steady: Block
+
+
+def find_changes(
+    increments: Floats, weights: Floats, signatures: Sequence[Signatures], causes: Causes, reach: int
+) -> Iterator[Segment]:
+    """`signatures` has an entry per sample. A change's two edges lie at most `reach` samples apart."""
+    for core in _segments(increments, weights, reach):
+        rows = slice(max(0, core.start - 2 * reach), core.stop + 2 * reach)
+        if weights[rows].any():
+            found = _pursue(increments[rows].copy(), weights[rows], signatures[rows], causes, reach)
+            changes = [change.shifted(rows.start) for change in found.changes if change.first + rows.start in core]
+            yield Segment(core, changes, found.steady)
+
+
+def _segments(increments: Floats, weights: Floats, reach: int) -> Iterator[range]:
+    samples, counters = increments.shape
+    lost = np.isnan(increments).sum(axis=1) * (weights > 0)
+    sample_bytes = 8 * counters**2 / block_length(counters) + 4 * np.mean(lost**2) + 40 * counters
+    longest = max(8 * reach, min(LONGEST_SEGMENT, SEGMENT_BYTES / sample_bytes))
+    bounds = np.linspace(0, samples, int(np.ceil(samples / longest)) + 1).astype(int)
+    return (range(first, stop) for first, stop in pairwise(bounds.tolist()))
+
+
+def _pursue(residual: Floats, weights: Floats, signatures: Sequence[Signatures], causes: Causes, reach: int) -> Segment:
+    """Alternate between the changes and the background, which is learned from what they leave."""
+    routings = list(dict.fromkeys(signatures))
+    routing = np.array([routings.index(each) for each in signatures])
+    commonest = np.bincount(routing, weights).argmax()
+    main, teaching = routings[commonest], (weights > 0) & (routing == commonest)
+    rerouted = np.diff(routing, prepend=-1) != 0
+    root_weights = np.sqrt(weights)[:, None]
+
+    steady = first_steady(main, causes, (residual * root_weights)[teaching])
+    opens, blocks = rerouted, [Block(signatures[first], steady) for first in np.flatnonzero(rerouted)]
+    changes: list[Change] = []
+    for round in range(ROUNDS):
+        if round:
+            increments = residual * root_weights
+            steady = refit_steady(main, causes, steady, increments[teaching], LATER_STEPS)
+            opens = rerouted | (np.arange(len(routing)) % block_length(main.counters) == 0)
+            spans = list(pairwise([*np.flatnonzero(opens), len(routing)]))
+            if round == 1:
+                blocks = [Block(signatures[first], steady) for first, _ in spans]
+            for number, (first, stop) in enumerate(spans):
+                distance = (np.arange(len(routing)) - (first + stop - 1) / 2) / max(NEIGHBOURHOOD, (stop - first) / 2)
+                near = (np.abs(distance) < 2.5) & (routing == routing[first]) & (weights > 0)
+                nearness = np.exp(-0.5 * distance[near] ** 2)
+                for _ in range(LOCAL_STEPS):
+                    blocks[number] = refit_local(blocks[number], causes, steady, increments[near], nearness)
+        evidence = Evidence(residual, weights, Background(blocks), opens.cumsum() - 1)
+        changes = _round(Pursuit(evidence, causes, reach, len(residual), changes), first=round == 0)
+        del evidence  # it holds most of the memory
+    return Segment(range(len(residual)), changes, Block(main, steady))
+
+
+def _round(pursuit: Pursuit, first: bool) -> list[Change]:
+    # Weights come from the residual, and before the first search the changes would count against themselves.
+    if not first:
+        pursuit.evidence.reweigh()
+        pursuit.refine()
+    pursuit.search()
+    pursuit.evidence.reweigh()
+    pursuit.refine()
+    return pursuit.changes

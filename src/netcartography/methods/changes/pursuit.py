@@ -1,0 +1,139 @@
+"""Explain the evidence by a few changes: take the strongest edge, name its likeliest cause, remove it, repeat."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from netcartography.methods.changes.causes import Causes
+from netcartography.methods.changes.change import Change
+from netcartography.methods.changes.evidence import Evidence
+from netcartography.methods.changes.pairing import REVERSION, WIDTHS, pair_edge, width_prior
+
+LEAST_GAIN = 12.0  # squared z-score of an edge worth a look
+SCREENED, WEIGHED = 32, 12  # columns scored exactly at an edge; those of them that are searched for a partner
+BURST_RATE, BURST_TAIL = 0.03, 2.5  # a cause of deviation σ bursts to size s at BURST_RATE (σ / s)^BURST_TAIL
+SIZE_LIKENESS = 0.5  # standard deviation in log size within which earlier changes make a habit
+RIVAL_ODDS = -5.0
+
+
+class Pursuit:
+    """`changes` are already taken out of the evidence. `history` are earlier ones, seen over `span` samples."""
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        causes: Causes,
+        reach: int,
+        span: int,
+        changes: Iterable[Change] = (),
+        history: dict[int, list[Change]] | None = None,
+    ) -> None:
+        self.evidence, self.causes, self.reach, self.span = evidence, causes, reach, span
+        self.history = history or {}
+        self.widths = np.array([width for width in (1, 2, 4, 8, 16, 32) if width <= max(4, reach // 6)])
+        self._by_owner: dict[int, list[Change]] = defaultdict(list)
+        for change in changes:
+            self._by_owner[causes.owner[change.column]].append(change)
+
+    @property
+    def changes(self) -> list[Change]:
+        found = (change for changes in self._by_owner.values() for change in changes)
+        return sorted(found, key=lambda change: (change.first, change.column, change.size))
+
+    def _add(self, change: Change) -> None:
+        self._by_owner[self.causes.owner[change.column]].append(change)
+        for first, width, size in change.edges():
+            self.evidence.take_out(change.column, first, width, size)
+
+    def release(self, change: Change) -> None:
+        self._by_owner[self.causes.owner[change.column]].remove(change)
+        for first, width, size in change.edges():
+            self.evidence.take_out(change.column, first, width, -size)
+
+    def refine(self) -> None:
+        """Choose each change again, now that the others are out of its way."""
+        for change in sorted(self.changes, key=lambda change: -change.odds):
+            self.release(change)
+            if better := self._explain(*change.sharpest_edge, self._gains(*change.sharpest_edge)):
+                self._add(better)
+
+    def search(self, since: int = 0, also: Iterable[tuple[int, int]] = ()) -> None:
+        """Look at the edges that reach sample `since` or later, and at those in `also`."""
+        first = max(0, since - int(self.widths[-1]) + 1)
+        by_edge = self.evidence.gains(first, len(self.evidence), self.widths)[0]
+        queue = [(-math.inf, start, width) for start, width in set(also)]
+        for width, gains in zip(self.widths.tolist(), by_edge, strict=True):
+            promise = _promise(gains, width)
+            starts = [start for start in np.flatnonzero(promise > LEAST_GAIN) if first + start + width > since]
+            queue += [(-promise[start], first + int(start), width) for start in starts]
+        heapq.heapify(queue)
+        while queue:
+            promised, start, width = heapq.heappop(queue)
+            gains = self._gains(start, width)
+            promise = _promise(gains.max(), width)
+            if promise < LEAST_GAIN:
+                continue
+            if promise < -0.95 * promised:
+                heapq.heappush(queue, (-promise, start, width))
+            elif change := self._explain(start, width, gains):
+                self._add(change)
+                # An edge that its own change does not shrink would come back for ever.
+                if (left := _promise(self._gains(start, width).max(), width)) < 0.95 * promise:
+                    heapq.heappush(queue, (-left, start, width))
+
+    def _gains(self, start: int, width: int) -> np.ndarray:
+        return self.evidence.gains(start, start + width, np.array([width]))[1]
+
+    def _explain(self, start: int, width: int, gains: np.ndarray) -> Change | None:
+        first, stop = max(0, start - self.reach), min(len(self.evidence), start + width + self.reach)
+        edge, shortlist = slice(start - first, start - first + width), []
+        screened = np.argpartition(-gains, min(SCREENED, len(gains) - 1))[:SCREENED]
+        for column in screened[gains[screened] > 0.15 * gains.max()].tolist():
+            scores, information = self.evidence.series(column, first, stop)
+            score, known = float(scores[edge].sum()), float(information[edge].sum()) + 1e-12
+            shortlist.append((score**2 / known, column, score / known * width, known, scores, information))
+        shortlist.sort(key=lambda entry: (-entry[0], entry[1]))
+        accounts = []
+        for gain, column, size, known, scores, information in shortlist[:WEIGHED]:
+            if gain < max(0.4 * shortlist[0][0], 1.0):
+                break
+            blur = math.sqrt(width ** (2 - REVERSION) / known)
+            prior, fall_prior, deviation = self._prior(column, abs(size), blur, start)
+            odds, *shape = pair_edge(scores, information, edge.start, width, self.reach, fall_prior)
+            accounts.append((odds + prior, column, deviation, *shape))
+        if not accounts or max(accounts)[0] <= 0:
+            return None
+        odds, column, deviation, certainty, size, other, other_width = max(accounts)
+        by_owner: dict[int, float] = {}
+        for account in accounts:
+            owner = int(self.causes.owner[account[1]])
+            by_owner[owner] = float(np.logaddexp(by_owner.get(owner, -np.inf), account[0]))
+        own = by_owner.pop(int(self.causes.owner[column]))
+        margin = own - float(np.logaddexp.reduce([0.0, *by_owner.values()]))
+        rivals = tuple((owner, theirs - own) for owner, theirs in by_owner.items() if theirs - own > RIVAL_ODDS)
+        edges = (start, width, first + other, other_width)
+        if other_width and other < edge.start:
+            size, edges = -size, (*edges[2:], *edges[:2])
+        return Change(column, size, *edges, odds, margin, certainty, deviation, rivals)
+
+    def _prior(self, column: int, size: float, blur: float, time: int) -> tuple[float, float, float]:
+        """The log prior of a change of this size, the log odds that it is a fall, and the cause's usual deviation."""
+        causes, owner = self.causes, self.causes.owner[column]
+        deviation = math.sqrt(self.evidence.block_at(time).variances[owner])
+        earlier = [*self.history.get(owner, ()), *self._by_owner.get(owner, ())]
+        likeness = sum(math.exp(-0.5 * (math.log(size / abs(other.size)) / SIZE_LIKENESS) ** 2) for other in earlier)
+        habit = likeness / (SIZE_LIKENESS * math.sqrt(2 * math.pi) * self.span)
+        bursts = BURST_RATE * min(1.0, deviation / size) ** BURST_TAIL
+        rate = causes.rate[column] + causes.habit_share[column] * (habit + bursts)
+        raised = sum(other.size for other in earlier if other.lasting and other.first < time)
+        level = causes.level[owner] + max(raised, 0.0)
+        resolved = min(1.0, math.sqrt(2 * math.pi) * blur / size)
+        return math.log(rate * resolved), math.log(0.3 / (1 + (size / level) ** 3)), deviation
+
+
+def _promise(gain: np.ndarray, width: int) -> np.ndarray:
+    """Gains of different widths, made comparable."""
+    return gain * width**REVERSION + 2 * (width_prior(width) - width_prior(1))
