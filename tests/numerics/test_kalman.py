@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from netcartography.numerics import kalman
+
+
+def random_model(seed, times, size, sources, lost):
+    rng = np.random.default_rng(seed)
+    shapes = rng.normal(size=(size, sources)) * (rng.random((size, sources)) < rng.choice([0.2, 1], sources))
+    data = np.where(rng.random((times, size)) < lost, np.nan, rng.normal(size=(times, size)))
+    steps, spikes = rng.lognormal(size=(2, times, sources))
+    return data, shapes, rng.uniform(0.5, 1), steps, spikes, rng.uniform(0.1, 1, (times, size))
+
+
+def assert_equals_joint_gaussian(data, shapes, decay, steps, spikes, noise):
+    times, size = data.shape
+    lag = np.subtract.outer(np.arange(times), np.arange(times))
+    of_steps = np.kron(np.tril(decay ** np.abs(lag)), shapes)
+    of_spikes = np.kron(np.eye(times), shapes)
+    signal = (of_steps * steps.ravel()) @ of_steps.T + (of_spikes * spikes.ravel()) @ of_spikes.T
+    seen = ~np.isnan(data.ravel())
+    precision = np.zeros_like(signal)
+    precision[np.ix_(seen, seen)] = np.linalg.inv((signal + np.diag(noise.ravel()))[np.ix_(seen, seen)])
+    score = precision @ np.nan_to_num(data.ravel())
+
+    result = kalman.smooth(data, shapes, decay, steps, spikes, noise)
+
+    close = {"rtol": 1e-6, "atol": 1e-7}
+    np.testing.assert_allclose(result.mean.ravel(), signal @ score, **close)
+    np.testing.assert_allclose(result.variance.ravel(), np.diag(signal - signal @ precision @ signal) * ~seen, **close)
+    for evidence, effect in (result.steps, of_steps), (result.spikes, of_spikes), (result.noise, np.eye(times * size)):
+        np.testing.assert_allclose(evidence.score.ravel(), effect.T @ score, **close)
+        np.testing.assert_allclose(evidence.information.ravel(), np.diag(effect.T @ precision @ effect), **close)
+
+
+@given(st.integers(0, 999), st.integers(1, 6), st.integers(1, 30), st.integers(1, 12), st.sampled_from([0, 0.3, 0.9]))
+def test_smoother_equals_the_joint_gaussian(seed, times, size, sources, lost):
+    assert_equals_joint_gaussian(*random_model(seed, times, size, sources, lost))
+
+
+@pytest.mark.parametrize("stored_rows", [1, 4])
+def test_a_history_too_long_to_store_gives_the_same_answer(monkeypatch, stored_rows):
+    monkeypatch.setattr(kalman, "STORED_BYTES", stored_rows * 16 * 7**2)
+    assert_equals_joint_gaussian(*random_model(0, 11, 7, 9, 0.3))
