@@ -1,0 +1,103 @@
+"""Each incident as the page shows it: its place on the map, and its evidence against what was expected."""
+
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+
+from netcartography.analysis.faults import Faults
+from netcartography.analysis.incidents import Detection, Incident
+from netcartography.analysis.observations import Observations
+from netcartography.network.routing import Routing, build_routing
+from netcartography.network.topology import Topology, arrow
+from netcartography.report.network_data import watched_links
+from netcartography.report.packing import Json, number, pack_series, peak_rows, pool_width
+
+MOST_INCIDENTS = 500
+MOST_PLOTS = 4
+MOST_POINTS = 150
+MOST_NAMES = 12
+CONTEXT_SECONDS = 3 * 3600
+
+
+def incident_data(
+    observations: Observations, faults: Faults, detection: Detection, tags: Mapping[int, str]
+) -> list[Json]:
+    """The incidents with the highest scores, highest first. `tags` are remarks, by position in `detection.found`."""
+    topology = observations.routing.topology
+    column = {flow: position for position, flow in enumerate(observations.routing.flows)}
+
+    @cache
+    def every_link(down: frozenset[int]) -> Routing:
+        return build_routing(topology, topology.labels[: len(topology.links)], down)
+
+    def flow_place(flow: str, down: frozenset[int]) -> Json:
+        if flow not in column:
+            return {"links": [], "routers": []}
+        matrix = every_link(down).matrix
+        links = matrix.indices[matrix.indptr[column[flow]] : matrix.indptr[column[flow] + 1]]
+        return {"links": links.tolist(), "routers": observations.routing.pairs[column[flow]].tolist()}
+
+    def entry(position: int) -> Json:
+        incident = detection.found[position]
+        first, last = observations.time.searchsorted([incident.start, incident.end]).tolist()
+        peak, plots = _evidence(observations, detection, incident, first, last)
+        down = next(routing.down for rows, routing in faults.spans if rows.start <= peak < rows.stop)
+        is_flow = incident.kind == "flow"
+        return {
+            "kind": incident.kind,
+            "headline": incident.headline,
+            "tag": tags.get(position),
+            "first": first,
+            "last": last,
+            "peak": peak,
+            "size": number(incident.peak_bps),
+            "volume": number(incident.volume_bytes),
+            "confidence": number(incident.confidence),
+            "score": number(incident.score),
+            "place": flow_place(arrow(incident.source, incident.target), down)
+            if is_flow
+            else _fault_place(topology, incident, down),
+            "evidence": incident.evidence[:MOST_NAMES],
+            "evidenceCount": len(incident.evidence),
+            "plots": plots,
+            "alternatives": [
+                {"name": name, "place": flow_place(name, down)} for name in incident.alternatives[:MOST_NAMES]
+            ],
+            "alternativeCount": len(incident.alternatives),
+        }
+
+    ranked = sorted(range(len(detection.found)), key=lambda position: -detection.found[position].score)
+    return [entry(position) for position in ranked[:MOST_INCIDENTS]]
+
+
+def _fault_place(topology: Topology, incident: Incident, down: frozenset[int]) -> Json:
+    ends = incident.source, incident.target
+    if incident.kind == "link_down":
+        between = {*topology.parallel.get(ends, ()), *topology.parallel.get(ends[::-1], ())}
+        links = sorted(map(int, between & down or between))
+    else:
+        blamed = incident.evidence[:1] if incident.kind == "bad_counter" else incident.evidence
+        links = [link for counter in blamed for link in watched_links(topology, counter)]
+    return {"links": links, "routers": [topology.node_number[end] for end in ends if end in topology.node_number]}
+
+
+def _evidence(
+    observations: Observations, detection: Detection, incident: Incident, first: int, last: int
+) -> tuple[int, Json]:
+    """The sample at which the readings stray most, and the leading counters' series around the incident."""
+    counters = list(incident.evidence[:MOST_PLOTS])
+    context = max(last + 1 - first, round(CONTEXT_SECONDS / observations.step_seconds), 6)
+    window = slice(max(first - context, 0), last + 1 + context)
+    read = observations.values[window, [observations.counters.index(counter) for counter in counters]]
+    expected = detection.expected.iloc[window][counters].to_numpy()
+    strayed = abs(read - expected)
+    peak = first + int(np.nansum(strayed[first - window.start : last + 1 - window.start], axis=1).argmax())
+    width = pool_width(len(read), MOST_POINTS, observations.step_seconds)
+    rows = peak_rows(strayed, width)
+    return peak, {
+        "first": window.start,
+        "width": width,
+        "read": pack_series(np.take_along_axis(read, rows, axis=0), "u2"),
+        "expected": pack_series(np.take_along_axis(expected, rows, axis=0), "u2"),
+    }

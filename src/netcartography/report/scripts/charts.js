@@ -1,0 +1,65 @@
+// What every Plotly chart shares.
+import { token } from "netcarto/colours.js";
+import { html } from "netcarto/dom.js";
+import { hideTooltip, showTooltip } from "netcarto/tooltip.js";
+
+/** Empty an element, and release the charts in it. */
+export function clear(element) {
+  element.querySelectorAll(".js-plotly-plot").forEach((chart) => Plotly.purge(chart));
+  element.replaceChildren();
+}
+
+/** Plotly reads tags and entities in any label, so a user's name must pass through here. */
+export const plainText = (name) => name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+/** Plotly shows a time with no zone as it is written, whatever the browser's zone. */
+export const chartTime = (time) => new Date(time).toISOString().slice(0, -1);
+
+export const timeAxis = (more) => ({
+  type: "date",
+  gridcolor: token("grid"),
+  hoverformat: "%a %-d %b %H:%M",
+  tickformatstops: [{ dtickrange: [null, 864e5 - 1], value: "%H:%M" }, { dtickrange: [864e5, null], value: "%a %-d %b" }],
+  ...more,
+});
+
+export const rateAxis = (more) => ({
+  gridcolor: token("grid"), zeroline: false, tickformat: "~s", ticksuffix: "b/s", fixedrange: true, ticklabelstandoff: 3, ...more,
+});
+
+export const namedAxis = (names, every = 1) => {
+  const tickvals = [...names.keys()].filter((at) => at % every === 0);
+  return { tickvals, ticktext: tickvals.map((at) => plainText(names[at])), ticks: "", showgrid: false, zeroline: false };
+};
+
+export const timeBand = (from, to, fillcolor, opacity) => ({
+  type: "rect", yref: "paper", y0: 0, y1: 1, x0: chartTime(from), x1: chartTime(to), fillcolor, opacity, line: { width: 0 }, layer: "below",
+});
+
+export const colourScale = (colours, from = 0, to = 1) =>
+  colours.map((colour, at) => [from + ((to - from) * at) / (colours.length - 1), colour]);
+
+let loading;
+
+/** Plotly is slow to start, so the map and the list are painted first. */
+function loadPlotly() {
+  loading ??= new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))
+    .then(() => document.head.append(html("script", {}, document.getElementById("plotly").textContent)));
+  return loading;
+}
+
+/** `describe(point)` gives a tooltip's title and lines. */
+export async function plot(element, traces, layout, { describe, onClick }) {
+  await loadPlotly();
+  if (!element.isConnected) return;
+  const font = { family: getComputedStyle(document.body).fontFamily, size: 11, color: token("muted") };
+  const fresh = !element.data;
+  element.handlers = { describe, onClick };
+  Plotly.react(element, traces.map((trace) => ({ hoverinfo: "none", ...trace })),
+    { showlegend: false, paper_bgcolor: "transparent", plot_bgcolor: "transparent", ...layout, font: { ...font, ...layout.font } },
+    { displayModeBar: false, responsive: true, showTips: false });
+  if (!fresh) return;
+  element.on("plotly_hover", ({ event, points }) => showTooltip(event, ...element.handlers.describe(points[0])));
+  element.on("plotly_unhover", hideTooltip);
+  element.on("plotly_click", ({ points }) => element.handlers.onClick?.(points[0]));
+}

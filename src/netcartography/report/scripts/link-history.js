@@ -1,0 +1,118 @@
+// The heat map of links by time, under a chart of the counter that the reader chose.
+import { chartTime, colourScale, namedAxis, plot, timeAxis } from "netcarto/charts.js";
+import { ESTIMATED_RAMP, MEASURED_RAMP, token } from "netcarto/colours.js";
+import { plotCounter } from "netcarto/counter-chart.js";
+import { drawLazily, html, largest, range } from "netcarto/dom.js";
+import { duration, moment, percent, rate, shorten } from "netcarto/format.js";
+import { describe } from "netcarto/loads.js";
+
+const [ROWS_AT_FIRST, ROW_PIXELS, NAME_LETTERS, LETTER_PIXELS, COLUMN_PIXELS] = [40, 15, 38, 6.3, 2];
+const MOST_ROWS = 1000;
+// One trace holds three kinds of cell, each in its own stretch of the colour scale.
+const [MEASURED, ESTIMATED, DOWN] = [0, 2, 4];
+
+export class LinkHistory {
+  constructor(card, loads, { onFrame }) {
+    const [heat, chart] = [card.querySelector(".heat"), card.querySelector(".counter-chart")];
+    Object.assign(this, { card, loads, onFrame, heat, search: card.querySelector("input"), rows: card.querySelector("select") });
+    const longest = Math.min(largest(loads.counters.map(({ name }) => name.length)), NAME_LETTERS);
+    this.left = Math.max(60, Math.min(longest * LETTER_PIXELS + 14, innerWidth / 3));
+    this.busy = loads.counters.map((_, counter) => loads.busyLoad(counter));
+    this.redraw = drawLazily(heat, () => this.draw());
+    this.redrawChart = drawLazily(chart, () => {
+      card.querySelector(".counter-name").textContent = loads.counters[this.counter].name;
+      plotCounter(chart, loads, this.counter, { left: this.left, onFrame });
+    });
+    this.rows.querySelector("[value=edges]").disabled = loads.onLinks.length === loads.counters.length;
+    this.search.addEventListener("input", this.redraw);
+    this.rows.addEventListener("change", this.redraw);
+  }
+
+  colourBy(scale) {
+    this.scale = scale;
+    this.counter ??= this.ranked(this.loads.onLinks)[0] ?? 0;
+    this.redraw();
+  }
+
+  choose(counter) {
+    this.counter = counter;
+    this.redrawChart();
+  }
+
+  ranked(counters) {
+    const figure = (counter) => this.scale.of(this.busy[counter], this.loads.counters[counter].capacity) || 0;
+    return [...counters].sort((a, b) => figure(b) - figure(a) || this.busy[b] - this.busy[a]);
+  }
+
+  chosenRows() {
+    const { counters, onLinks } = this.loads;
+    const [wanted, which] = [this.search.value.trim().toLowerCase(), this.rows.value];
+    const among = which === "edges" ? range(counters.length).filter((counter) => !counters[counter].links.length) : onLinks;
+    const rows = this.ranked(among.filter((counter) => counters[counter].name.toLowerCase().includes(wanted)));
+    return { rows: rows.slice(0, which === "busiest" ? ROWS_AT_FIRST : MOST_ROWS), total: rows.length };
+  }
+
+  /** The frame that stands for a run of them: one in which the link was down, or else the highest. */
+  peakFrame(counter, first, width) {
+    const { loads } = this;
+    let peak = first;
+    for (let frame = first; frame < Math.min(first + width, loads.frames); frame++) {
+      if (loads.state(counter, frame) === "down") return frame;
+      if (loads.values.at(counter, frame) > (loads.values.at(counter, peak) || 0)) peak = frame;
+    }
+    return peak;
+  }
+
+  draw() {
+    const { loads, heat } = this;
+    const { rows, total } = this.chosenRows();
+    const ofCapacity = this.scale.name === "Utilisation" && rows.every((counter) => loads.counters[counter].capacity);
+    const top = Number((1.25 * largest(rows.map((counter) => this.busy[counter])) || 1).toPrecision(2));
+    const width = Math.ceil((COLUMN_PIXELS * loads.frames) / Math.max(heat.clientWidth - this.left, 100));
+    const firsts = range(Math.ceil(loads.frames / width)).map((column) => column * width);
+    const frames = rows.map((counter) => firsts.map((first) => this.peakFrame(counter, first, width)));
+    const z = rows.map((counter, row) => frames[row].map((frame) => {
+      const state = loads.state(counter, frame);
+      const share = loads.values.at(counter, frame) / (ofCapacity ? loads.counters[counter].capacity : top);
+      return state === "down" ? DOWN : (state === "measured" ? MEASURED : ESTIMATED) + Math.min(share, 1);
+    }));
+    this.explain(rows.length, total, ofCapacity ? percent(1) : `${rate(top)} or more`, width);
+    heat.style.height = `${Math.max(rows.length, 1) * ROW_PIXELS + 30}px`;
+    plot(heat, [{
+      type: "heatmap", z, x: [...firsts, loads.frames].map((frame) => chartTime(loads.timeOf(frame))), y: range(rows.length),
+      zmin: 0, zmax: DOWN, showscale: false, ygap: 1,
+      colorscale: [
+        ...colourScale(MEASURED_RAMP, MEASURED / DOWN, (MEASURED + 1) / DOWN),
+        ...colourScale(ESTIMATED_RAMP.slice(1), ESTIMATED / DOWN, (ESTIMATED + 1) / DOWN),
+        [1, token("alarm")],
+      ],
+    }], {
+      height: heat.clientHeight,
+      margin: { l: this.left, r: 12, t: 24, b: 6 },
+      xaxis: timeAxis({ side: "top", showgrid: false, ticks: "outside", ticklen: 3, tickcolor: token("faint") }),
+      yaxis: {
+        ...namedAxis(rows.map((counter) => shorten(loads.counters[counter].name, Math.floor(this.left / LETTER_PIXELS)))),
+        range: [rows.length - 0.5, -0.5], fixedrange: true, ticklabelstandoff: 6, tickfont: { size: 10.5 },
+      },
+    }, {
+      describe: ({ pointIndex: [row, column] }) => {
+        const reading = loads.reading(rows[row], frames[row][column]);
+        return [reading.name, moment(loads.timeOf(frames[row][column])), ...describe(reading)];
+      },
+      onClick: ({ pointIndex: [row, column] }) => {
+        this.choose(rows[row]);
+        this.onFrame(frames[row][column]);
+      },
+    });
+  }
+
+  explain(shown, total, top, width) {
+    const ramp = (colours) => html("i", { class: "ramp", style: `background:linear-gradient(90deg,${colours})` });
+    const cell = duration(width * this.loads.width * this.loads.clock.step);
+    this.card.querySelector(".heat-keys").replaceChildren(
+      html("span", {}, `${shown} of ${total}, busiest first. A cell is the peak of ${cell}, from 0 to ${top}:`),
+      html("span", {}, ramp(MEASURED_RAMP), "measured"),
+      html("span", {}, ramp(ESTIMATED_RAMP.slice(1)), "estimated"),
+      html("span", {}, html("i", { class: "swatch down" }), "down"));
+  }
+}

@@ -1,0 +1,79 @@
+"""The report of a traffic analysis."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from netcartography.analysis.demands import Demands
+from netcartography.analysis.faults import Faults
+from netcartography.analysis.fill import FilledLoads
+from netcartography.analysis.incidents import Detection
+from netcartography.analysis.observations import Observations
+from netcartography.findings import Finding
+from netcartography.network.topology import Topology
+from netcartography.report.incident_data import incident_data
+from netcartography.report.network_data import network_data, outage_data, watched_links
+from netcartography.report.packing import Json
+from netcartography.report.page import render_page
+from netcartography.report.series_data import demand_data, load_data
+from netcartography.report.verdict import Verdict
+from netcartography.simulation.comparison import Comparison
+from netcartography.units import format_rate
+
+MOST_FINDINGS = 300
+SEVERITIES = ("error", "warning", "note")
+
+
+def traffic_report(
+    observations: Observations,
+    faults: Faults,
+    detection: Detection,
+    filled: FilledLoads,
+    demands: Demands,
+    findings: Sequence[Finding],
+    verdict: Verdict,
+    comparison: Comparison | None = None,
+) -> str:
+    """`observations` hold the readings, misreads included. A `comparison` marks the data as simulated."""
+    topology, time, step_s = observations.routing.topology, observations.time, observations.step_seconds
+    incidents = incident_data(observations, faults, detection, comparison.remarks if comparison else {})
+    data: Json = {
+        "clock": {"start": time[0].timestamp() * 1000, "step": step_s * 1000, "samples": len(time)},
+        "simulated": comparison is not None,
+        "network": network_data(topology, list(filled.loads.columns)),
+        "outages": outage_data(faults),
+        "loads": load_data(filled, observations.table(faults.misread), step_s),
+        "demands": demand_data(demands, observations.routing, step_s),
+        "incidents": incidents,
+    }
+    ranked = sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+    return render_page(
+        "traffic.html",
+        data,
+        verdict=verdict,
+        first=time[0],
+        last=time[-1],
+        step_s=step_s,
+        topology=topology,
+        counters=len(observations.counters),
+        answered=np.floor(1000 * np.mean(~np.isnan(observations.values))) / 10,
+        busiest=_busiest_link(topology, filled.loads.where(filled.measured)),
+        incidents_left_out=len(detection.found) - len(incidents),
+        findings=ranked[:MOST_FINDINGS],
+        findings_left_out=max(len(ranked) - MOST_FINDINGS, 0),
+        severities={severity: len(list(group)) for severity, group in groupby(ranked, lambda item: item.severity)},
+        comparison=comparison,
+    )
+
+
+def _busiest_link(topology: Topology, measured: pd.DataFrame) -> tuple[str, str] | None:
+    """The link with the highest measured peak, and that peak: of capacity, if most links have one."""
+    peaks = measured[[name for name in measured if watched_links(topology, name)]].max().dropna()
+    if peaks.empty:
+        return None
+    used = (peaks / [topology.capacity_bps(name) or np.nan for name in peaks.index]).dropna()
+    if 2 * len(used) >= len(peaks):
+        return used.idxmax(), f"{used.max():.0%}"
+    return peaks.idxmax(), format_rate(peaks.max())
