@@ -7,17 +7,20 @@ if TYPE_CHECKING:
     from netcartography.analysis.demands import estimate_demands as estimate_demands
     from netcartography.analysis.detect import detect as detect
     from netcartography.analysis.fill import fill as fill
+    from netcartography.analysis.tracking import IncidentTracker as IncidentTracker
     from netcartography.errors import InputError as InputError
     from netcartography.io.loads import read_loads as read_loads
     from netcartography.io.topology import read_topology as read_topology
     from netcartography.network.routing import build_routing as build_routing
     from netcartography.network.topology import Link as Link
     from netcartography.network.topology import Topology as Topology
+    from netcartography.pipeline.analyze import analyze as analyze
     from netcartography.simulation.planted import match_incidents as match_incidents
     from netcartography.simulation.simulate import simulate as simulate
 
 # Loaded on first use, so that `netcarto --help` imports neither scipy nor pandas.
 _HOMES = {
+    "IncidentTracker": "analysis.tracking",
     "InputError": "errors",
     "Link": "network.topology",
     "Topology": "network.topology",
@@ -29,6 +32,7 @@ _HOMES = {
     "read_topology": "io.topology",
     "match_incidents": "simulation.planted",
     "simulate": "simulation.simulate",
+    "analyze": "pipeline.analyze",
 }
 __all__ = list(_HOMES)
 
