@@ -134,7 +134,8 @@ def test_the_heat_map_tells_measured_estimated_and_down_apart(page):
     page.get_by_label("Filter links").fill("NA")
     expect(page.locator(".heat .ytick")).to_have_count(6)
     rows = page.locator(".heat").evaluate("heat => heat.data[0].z")
-    names = page.locator(".heat .ytick").all_text_contents()
+    ticks = sorted(page.locator(".heat .ytick").all(), key=lambda tick: tick.bounding_box()["y"])
+    names = [tick.text_content() for tick in ticks]
     kinds = {name: {int(cell // 2) for cell in row} for name, row in zip(names, rows, strict=True)}
     assert (kinds["=1+1->NA#1"], kinds["007->NA"], kinds["=1+1->NA#2"]) == ({0}, {0, 1}, {0, 2})
 

@@ -18,8 +18,7 @@ export const chartTime = (time) => new Date(time).toISOString().slice(0, -1);
 export const timeAxis = (more) => ({
   type: "date",
   gridcolor: token("grid"),
-  hoverformat: "%a %-d %b %H:%M",
-  tickformatstops: [{ dtickrange: [null, 864e5 - 1], value: "%H:%M" }, { dtickrange: [864e5, null], value: "%a %-d %b" }],
+  tickformatstops: [{ dtickrange: [null, 864e5 - 1], value: "%H:%M\n%a %-d %b" }, { dtickrange: [864e5, null], value: "%a %-d %b" }],
   ...more,
 });
 
@@ -27,10 +26,10 @@ export const rateAxis = (more) => ({
   gridcolor: token("grid"), zeroline: false, tickformat: "~s", ticksuffix: "b/s", fixedrange: true, ticklabelstandoff: 3, ...more,
 });
 
-export const namedAxis = (names, every = 1) => {
-  const tickvals = [...names.keys()].filter((at) => at % every === 0);
-  return { tickvals, ticktext: tickvals.map((at) => plainText(names[at])), ticks: "", showgrid: false, zeroline: false };
-};
+/** For a trace whose coordinates are positions in `names`. Two names that look alike then stay two categories. */
+export const namedAxis = (names) => ({
+  type: "category", labelalias: { ...names.map(plainText) }, ticks: "", showgrid: false, zeroline: false,
+});
 
 export const timeBand = (from, to, fillcolor, opacity) => ({
   type: "rect", yref: "paper", y0: 0, y1: 1, x0: chartTime(from), x1: chartTime(to), fillcolor, opacity, line: { width: 0 }, layer: "below",

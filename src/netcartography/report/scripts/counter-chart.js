@@ -33,7 +33,7 @@ export function plotCounter(element, loads, counter, { left, onFrame }) {
       marker: { color: token("estimated"), size: 4 },
     },
   ], {
-    margin: { l: left, r: 12, t: 6, b: 26 },
+    margin: { l: left, r: 12, t: 6, b: 38 },
     hovermode: "x",
     xaxis: timeAxis({ ticklabelstandoff: 6, range: [x[0], x.at(-1)] }),
     yaxis: rateAxis({ range: [0, near ? Math.max(top, 1.05 * capacity) : top], nticks: 6 }),

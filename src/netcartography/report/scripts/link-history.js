@@ -3,7 +3,7 @@ import { chartTime, colourScale, namedAxis, plot, timeAxis } from "netcarto/char
 import { ESTIMATED_RAMP, MEASURED_RAMP, token } from "netcarto/colours.js";
 import { plotCounter } from "netcarto/counter-chart.js";
 import { drawLazily, html, largest, range } from "netcarto/dom.js";
-import { duration, moment, percent, rate, shorten } from "netcarto/format.js";
+import { duration, moment, rate, shorten } from "netcarto/format.js";
 import { describe } from "netcarto/loads.js";
 
 const [ROWS_AT_FIRST, ROW_PIXELS, NAME_LETTERS, LETTER_PIXELS, COLUMN_PIXELS] = [40, 15, 38, 6.3, 2];
@@ -14,18 +14,17 @@ const [MEASURED, ESTIMATED, DOWN] = [0, 2, 4];
 export class LinkHistory {
   constructor(card, loads, { onFrame }) {
     const [heat, chart] = [card.querySelector(".heat"), card.querySelector(".counter-chart")];
-    Object.assign(this, { card, loads, onFrame, heat, search: card.querySelector("input"), rows: card.querySelector("select") });
+    Object.assign(this, { card, loads, onFrame, heat, search: card.querySelector("input") });
+    [this.rows, this.shade] = [card.querySelector(".rows"), card.querySelector(".shade")];
     const longest = Math.min(largest(loads.counters.map(({ name }) => name.length)), NAME_LETTERS);
     this.left = Math.max(60, Math.min(longest * LETTER_PIXELS + 14, innerWidth / 3));
-    this.busy = loads.counters.map((_, counter) => loads.busyLoad(counter));
     this.redraw = drawLazily(heat, () => this.draw());
     this.redrawChart = drawLazily(chart, () => {
       card.querySelector(".counter-name").textContent = loads.counters[this.counter].name;
       plotCounter(chart, loads, this.counter, { left: this.left, onFrame });
     });
     this.rows.querySelector("[value=edges]").disabled = loads.onLinks.length === loads.counters.length;
-    this.search.addEventListener("input", this.redraw);
-    this.rows.addEventListener("change", this.redraw);
+    card.addEventListener("input", this.redraw);
   }
 
   colourBy(scale) {
@@ -39,9 +38,24 @@ export class LinkHistory {
     this.redrawChart();
   }
 
-  ranked(counters) {
-    const figure = (counter) => this.scale.of(this.busy[counter], this.loads.counters[counter].capacity) || 0;
-    return [...counters].sort((a, b) => figure(b) - figure(a) || this.busy[b] - this.busy[a]);
+  /** Utilisation can rank and shade counters only if each has a capacity. */
+  byCapacity(counters) {
+    return this.scale.name === "Utilisation" && counters.every((counter) => this.loads.counters[counter].capacity);
+  }
+
+  ranked(among) {
+    const [{ busy, counters }, byCapacity] = [this.loads, this.byCapacity(among)];
+    const figure = (counter) => busy[counter] / (byCapacity ? counters[counter].capacity : 1);
+    return [...among].sort((a, b) => figure(b) - figure(a));
+  }
+
+  /** The load that gets each row's darkest shade, and the same in words. */
+  shading(rows) {
+    const { busy, counters, values } = this.loads;
+    if (this.shade.value === "own") return [(counter) => values.peaks[counter] || 1, "the row's highest"];
+    if (this.byCapacity(rows)) return [(counter) => counters[counter].capacity, "capacity"];
+    const top = Number((1.25 * largest(rows.map((counter) => busy[counter])) || 1).toPrecision(2));
+    return [() => top, `${rate(top)} or more`];
   }
 
   chosenRows() {
@@ -66,18 +80,17 @@ export class LinkHistory {
   draw() {
     const { loads, heat } = this;
     const { rows, total } = this.chosenRows();
-    const ofCapacity = this.scale.name === "Utilisation" && rows.every((counter) => loads.counters[counter].capacity);
-    const top = Number((1.25 * largest(rows.map((counter) => this.busy[counter])) || 1).toPrecision(2));
+    const [darkest, inWords] = this.shading(rows);
     const width = Math.ceil((COLUMN_PIXELS * loads.frames) / Math.max(heat.clientWidth - this.left, 100));
     const firsts = range(Math.ceil(loads.frames / width)).map((column) => column * width);
     const frames = rows.map((counter) => firsts.map((first) => this.peakFrame(counter, first, width)));
     const z = rows.map((counter, row) => frames[row].map((frame) => {
       const state = loads.state(counter, frame);
-      const share = loads.values.at(counter, frame) / (ofCapacity ? loads.counters[counter].capacity : top);
+      const share = loads.values.at(counter, frame) / darkest(counter);
       return state === "down" ? DOWN : (state === "measured" ? MEASURED : ESTIMATED) + Math.min(share, 1);
     }));
-    this.explain(rows.length, total, ofCapacity ? percent(1) : `${rate(top)} or more`, width);
-    heat.style.height = `${Math.max(rows.length, 1) * ROW_PIXELS + 30}px`;
+    this.explain(rows.length, total, inWords, width);
+    heat.style.height = `${Math.max(rows.length, 1) * ROW_PIXELS + 42}px`;
     plot(heat, [{
       type: "heatmap", z, x: [...firsts, loads.frames].map((frame) => chartTime(loads.timeOf(frame))), y: range(rows.length),
       zmin: 0, zmax: DOWN, showscale: false, ygap: 1,
@@ -88,11 +101,11 @@ export class LinkHistory {
       ],
     }], {
       height: heat.clientHeight,
-      margin: { l: this.left, r: 12, t: 24, b: 6 },
+      margin: { l: this.left, r: 12, t: 36, b: 6 },
       xaxis: timeAxis({ side: "top", showgrid: false, ticks: "outside", ticklen: 3, tickcolor: token("faint") }),
       yaxis: {
         ...namedAxis(rows.map((counter) => shorten(loads.counters[counter].name, Math.floor(this.left / LETTER_PIXELS)))),
-        range: [rows.length - 0.5, -0.5], fixedrange: true, ticklabelstandoff: 6, tickfont: { size: 10.5 },
+        range: [rows.length - 0.5, -0.5], dtick: 1, fixedrange: true, ticklabelstandoff: 6, tickfont: { size: 10.5 },
       },
     }, {
       describe: ({ pointIndex: [row, column] }) => {

@@ -1,7 +1,7 @@
 // A circuit is drawn as on a weather map: each direction runs from its source to an arrow at the middle.
 
-const PARALLEL_GAP = 13;
-const WIDEST_FAN = 70;
+const PARALLEL_GAP = 18;
+const WIDEST_FAN = 80;
 
 /** Each link's place among the circuits between its two routers, in pixels to the right of its way. */
 export function fanOut(links) {

@@ -7,9 +7,10 @@ import { NetworkMap } from "netcarto/map.js";
 export class LoadMap {
   constructor(card, network, loads, onCounter) {
     Object.assign(this, { network, loads, legend: card.querySelector(".legend"), frame: 0 });
-    this.busiest = largest(loads.onLinks.map((counter) => loads.busyLoad(counter))) || 1;
+    this.busiest = largest(loads.onLinks.map((counter) => loads.busy[counter])) || 1;
     this.colours = { down: token("alarm"), unknown: token("faint") };
     this.map = new NetworkMap(card.querySelector(".map"), network, {
+      importance: network.links.map(({ counter }) => Math.sqrt(loads.busy[counter] ?? 0)),
       describeLink: (link) => this.describe(link),
       onLink: (link) => network.links[link].counter !== null && onCounter(network.links[link].counter),
     });

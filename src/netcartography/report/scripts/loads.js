@@ -5,10 +5,17 @@ import { percent, rate } from "netcarto/format.js";
 
 const STATES = ["measured", "estimated", "misread"];
 
+/** The 95th percentile, which one spike cannot move. */
+function busyLoad(values) {
+  const sorted = new Float32Array(values.filter(Number.isFinite)).sort();
+  return sorted[Math.floor(0.95 * sorted.length)] ?? 0;
+}
+
 export class Loads {
   constructor({ clock, network, loads, outages }) {
     Object.assign(this, loads, { clock, counters: network.counters, frames: loads.values.frames });
     this.onLinks = range(this.counters.length).filter((counter) => this.counters[counter].links.length);
+    this.busy = range(this.counters.length).map((counter) => busyLoad(this.values.column(counter)));
     this.down = range(this.frames).map(() => new Set());
     for (const { first, last, links } of outages) {
       for (const down of this.down.slice(this.frameOf(first), this.frameOf(last) + 1)) links.forEach(down.add, down);
@@ -40,16 +47,9 @@ export class Loads {
   /** The ways to colour the links, the best first: utilisation, if most links have a capacity. */
   scales() {
     const known = this.onLinks.filter((counter) => this.counters[counter].capacity).length;
-    const usual = this.onLinks.map((counter) => this.busyLoad(counter)).sort((a, b) => a - b);
-    const load = loadScale(usual[Math.floor(0.95 * usual.length)]);
+    const load = loadScale(busyLoad(this.onLinks.map((counter) => this.busy[counter])));
     if (!known) return [load];
     return 2 * known >= this.onLinks.length ? [utilisationScale(), load] : [load, utilisationScale()];
-  }
-
-  /** The 95th percentile, which one spike cannot move. */
-  busyLoad(counter) {
-    const sorted = Float32Array.from(this.values.column(counter).filter(Number.isFinite)).sort();
-    return sorted[Math.floor(0.95 * sorted.length)] ?? 0;
   }
 }
 

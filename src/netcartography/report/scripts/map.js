@@ -10,14 +10,20 @@ const NOWHERE = { links: [], routers: [] };
 const LABELS_UNZOOMED = 28;
 
 export class NetworkMap {
-  /** `describeLink(link)` gives a tooltip's lines, and `onLink(link)` is told of a click. Both get link numbers. */
-  constructor(element, { routers, links, land, geographic }, { describeLink, onLink }) {
+  /**
+   * `describeLink(link)` gives a tooltip's lines, and `onLink(link)` is told of a click. Both get link numbers.
+   * Where names compete for room, the routers whose links have the most `importance` are named.
+   */
+  constructor(element, { routers, links, land, geographic }, { describeLink, onLink, importance }) {
     Object.assign(this, { routers, links, offsets: fanOut(links), place: NOWHERE, looks: [] });
     this.neighbours = routers.map(() => new Set());
-    for (const { source, target } of links) {
-      this.neighbours[source].add(target);
-      this.neighbours[target].add(source);
-    }
+    this.prominence = routers.map(() => 0);
+    links.forEach(({ source, target }, link) => {
+      for (const [router, other] of [[source, target], [target, source]]) {
+        this.neighbours[router].add(other);
+        this.prominence[router] += importance[link];
+      }
+    });
     this.land = svg("path", { class: "land", d: land });
     this.halos = svg("g", { class: "halos" });
     this.ways = svg("g", { class: "ways" });
@@ -102,10 +108,10 @@ export class NetworkMap {
   label(points, radius) {
     const { viewport, place } = this;
     const onPath = new Set(place.links.flatMap((link) => [this.links[link].source, this.links[link].target]));
-    const importance = (router) => 1e6 * place.routers.includes(router) + 1e4 * onPath.has(router) + this.neighbours[router].size;
+    const involvement = (router) => 2 * place.routers.includes(router) + onPath.has(router);
     const labels = range(points.length)
       .filter((router) => viewport.shows(this.routers[router]))
-      .sort((a, b) => importance(b) - importance(a))
+      .sort((a, b) => involvement(b) - involvement(a) || this.prominence[b] - this.prominence[a])
       .map((router) => ({
         text: shorten(this.routers[router].name, 24),
         point: points[router],

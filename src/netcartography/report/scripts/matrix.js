@@ -4,7 +4,7 @@ import { ESTIMATED_RAMP } from "netcarto/colours.js";
 import { drawLazily, html, largest, range } from "netcarto/dom.js";
 import { duration, moment, rate, shorten } from "netcarto/format.js";
 
-const [DECADES, FLOWS_LISTED, LABEL_PIXELS] = [3, 20, 11];
+const [DECADES, LISTED_PIXELS] = [3, 28];
 
 export class TrafficMatrix {
   constructor(card, { demands, network, clock }, onSample) {
@@ -50,15 +50,15 @@ export class TrafficMatrix {
     const pooled = this.width > 1 ? `, peak of ${duration(this.width * clock.step)}` : "";
     this.card.querySelector(".clock").textContent = `${moment(clock.start + this.frame * this.width * clock.step)} UTC${pooled}`;
     chart.style.height = `${Math.min(340 + 10 * order.length, 860, chart.clientWidth)}px`;
-    const every = Math.ceil((LABEL_PIXELS * order.length) / (chart.clientHeight - 150));
     const axis = (text) => ({
-      ...namedAxis(order.map((router) => shorten(this.names[router], 22)), every),
+      ...namedAxis(order.map((router) => shorten(this.names[router], 22))),
       title: { text, standoff: 8 }, automargin: true, ticklabelstandoff: 4, tickfont: { size: order.length > 30 ? 9 : 11 },
     });
     const decades = range(DECADES).map((below) => Math.floor(top) - below);
     const gap = order.length <= 40 ? 1 : 0;
     plot(chart, [{
-      type: "heatmap", z, zmin: top - DECADES, zmax: top, xgap: gap, ygap: gap, hoverongaps: false,
+      type: "heatmap", z, x: range(order.length), y: range(order.length),
+      zmin: top - DECADES, zmax: top, xgap: gap, ygap: gap, hoverongaps: false,
       colorscale: colourScale(ESTIMATED_RAMP),
       colorbar: { thickness: 10, len: 0.6, outlinewidth: 0, tickvals: decades, ticktext: decades.map((power) => rate(10 ** power)) },
     }], {
@@ -73,7 +73,8 @@ export class TrafficMatrix {
         return [name, `About ${rate(bps)}`, `90% range ${rate(low)} to ${rate(high)}`];
       },
     });
-    this.list(flows.filter((flow) => bps[flow] > 0).sort((a, b) => bps[b] - bps[a]).slice(0, FLOWS_LISTED));
+    const largestFirst = flows.filter((flow) => bps[flow] > 0).sort((a, b) => bps[b] - bps[a]);
+    this.list(largestFirst.slice(0, chart.clientHeight / LISTED_PIXELS));
   }
 
   list(flows) {
