@@ -1,6 +1,7 @@
 """Quantities as a person reads them."""
 
 import math
+from collections.abc import Iterable
 
 
 def _with_prefix(value: float, unit: str) -> str:
@@ -28,3 +29,10 @@ def format_duration(seconds: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_names(names: Iterable[str], shown: int = 3) -> str:
+    listed = list(names)
+    if len(listed) > shown + 1:
+        listed[shown:] = [f"{len(listed) - shown:,} more"]
+    return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
