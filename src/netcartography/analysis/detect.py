@@ -1,13 +1,24 @@
 """Find the incidents in a table of loads, and name what is behind each."""
 
+from typing import Literal, get_args
+
+import numpy as np
 import pandas as pd
 
 from netcartography.analysis.detection.batch import pursue_history
 from netcartography.analysis.detection.triage import USUAL_PER_DAY, Triage
 from netcartography.analysis.faults import Faults, find_faults
-from netcartography.analysis.incidents import Detection
+from netcartography.analysis.incidents import Detection, Incident
 from netcartography.analysis.observations import Observations, observe
+from netcartography.analysis.tracking import WARM_UP, IncidentTracker
+from netcartography.errors import InputError
+from netcartography.findings import Finding
+from netcartography.methods.changes.gaps import usable
 from netcartography.network.topology import Topology
+from netcartography.units import counted
+
+Method = Literal["pursuit", "low-rank", "pca", "bands"]
+SMOOTHING = 7  # samples
 
 
 def detect(
@@ -15,19 +26,66 @@ def detect(
     topology: Topology,
     *,
     online: bool = False,
-    method: str = "pursuit",
+    method: Method = "pursuit",
     max_per_day: float = USUAL_PER_DAY,
 ) -> Detection:
-    observations = observe(loads, topology)
-    return detect_observations(observations, find_faults(observations), max_per_day=max_per_day)
+    """`max_per_day` is how many traffic incidents a day you are willing to read. `online` uses only the past."""
+    observations = observe(loads, topology, least_samples=WARM_UP + 1)
+    return detect_observations(observations, online=online, method=method, max_per_day=max_per_day)
 
 
 def detect_observations(
-    observations: Observations, faults: Faults, *, method: str = "pursuit", max_per_day: float = USUAL_PER_DAY
+    observations: Observations,
+    faults: Faults | None = None,
+    *,
+    online: bool = False,
+    method: Method = "pursuit",
+    max_per_day: float = USUAL_PER_DAY,
 ) -> Detection:
-    triage = Triage(max_per_day)
-    candidates = pursue_history(observations, faults, triage.least_size)
-    chosen, _ = triage.choose(candidates, len(observations.time) / observations.samples_per_day)
-    found = tuple(sorted([*faults.incidents, *chosen], key=lambda incident: incident.identity))
-    usual = observations.table(observations.values).rolling("6h", center=True, min_periods=1).median()
-    return Detection(found=found, expected=usual, findings=observations.findings, sources=observations.sources)
+    if method not in get_args(Method):
+        raise InputError(f"There is no detection method {method!r}. Choose one of {', '.join(get_args(Method))}.")
+    _require_history(observations)
+    triage, findings = Triage(max_per_day), observations.findings
+    if online:
+        found = _track(observations, max_per_day)
+    else:
+        faults = faults or find_faults(observations)
+        candidates = pursue_history(observations, faults, triage.least_size)
+        days = len(observations.time) / observations.samples_per_day
+        found = [*faults.incidents, *filter(None, triage.judge(candidates, days))]
+        if (shut_out := len(candidates) - triage.allowance(days)) > 0:
+            message = f"Left out {counted(shut_out, 'lesser incident')}. Raise --max-per-day to see them."
+            findings += (Finding("note", "allowance", "", message),)
+    return Detection(
+        found=tuple(sorted(found, key=lambda incident: incident.identity)),
+        expected=_expected(observations, found),
+        findings=findings,
+        sources=observations.sources,
+    )
+
+
+def _require_history(observations: Observations) -> None:
+    seen = np.isfinite(observations.values)
+    seen = seen[:, seen.any(axis=0)]
+    if (count := usable(seen).sum() if seen.size else 0) <= WARM_UP:
+        raise InputError(
+            f"The loads hold {counted(count, 'sample')} with readings, and finding incidents takes at least "
+            f"{WARM_UP + 1}. Give more history; a day or more is best."
+        )
+
+
+def _track(observations: Observations, max_per_day: float) -> list[Incident]:
+    time, routing = observations.time, observations.routing
+    tracker = IncidentTracker(routing.topology, routing.counters, time[1] - time[0], max_per_day=max_per_day)
+    updates = (each for sample in zip(observations.values, time, strict=True) for each in tracker.update(*sample))
+    return list({incident.identity: incident for incident in updates}.values())
+
+
+def _expected(observations: Observations, found: list[Incident]) -> pd.DataFrame:
+    """Each counter, smoothed, and bridged across the incidents for which it is evidence."""
+    calm, column = observations.values.copy(), {name: number for number, name in enumerate(observations.counters)}
+    for incident in found:
+        rows = observations.time.slice_indexer(incident.start, incident.end)
+        calm[rows, [column[name] for name in incident.evidence]] = np.nan
+    smoothed = observations.table(calm).rolling(SMOOTHING, center=True, min_periods=1).mean()
+    return smoothed.mask(np.isnan(calm)).interpolate(limit_direction="both")

@@ -1,5 +1,6 @@
 """Incidents, and the result of looking for them."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,11 +16,15 @@ from netcartography.units import counted, format_duration, format_rate
 
 Kind = Literal["flow", "link_down", "bad_counter", "unexplained"]
 INCIDENTS_SHOWN = 10
+TIMES, LISTS = ("start", "end", "alerted"), ("evidence", "alternatives")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Incident:
-    """`start` and `end` are the first and last sample. The fields are the columns of incidents.csv."""
+    """`start` and `end` are the first and last sample. The fields are the columns of incidents.csv.
+
+    `presence` is the probability that something happened, and `confidence` that it was what the incident names.
+    """
 
     start: pd.Timestamp
     end: pd.Timestamp
@@ -33,6 +38,7 @@ class Incident:
     duration_s: float
     evidence: tuple[str, ...]
     alternatives: tuple[str, ...] = ()
+    presence: float = 1.0
     alerted: pd.Timestamp | None = None
 
     @property
@@ -59,11 +65,26 @@ class Incident:
 
 def incident_table(incidents: Sequence[Incident]) -> pd.DataFrame:
     table = pd.DataFrame([vars(incident) for incident in incidents], columns=list(Incident.__annotations__))
-    for column in ("evidence", "alternatives"):
+    for column in LISTS:
         table[column] = pd.Series(["; ".join(names) for names in table[column]], dtype=str)
-    for column in ("start", "end", "alerted"):
+    for column in TIMES:
         table[column] = pd.to_datetime(table[column], utc=True)
     return table
+
+
+def incidents_to_json(incidents: Sequence[Incident]) -> str:
+    return json.dumps([vars(incident) for incident in incidents], default=pd.Timestamp.isoformat)
+
+
+def incidents_from_json(text: str) -> list[Incident]:
+    return [
+        Incident(
+            **fields
+            | {name: fields[name] and pd.Timestamp(fields[name]) for name in TIMES}
+            | {name: tuple(fields[name]) for name in LISTS}
+        )
+        for fields in json.loads(text)
+    ]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

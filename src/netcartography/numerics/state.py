@@ -35,5 +35,16 @@ def load_state(path: str | PathLike[str], kind: str, version: int) -> dict[str, 
     if saved_kind != kind:
         raise InputError(f"{path} holds a saved {saved_kind}, not a {kind}.")
     if saved_version != version:
-        raise InputError(f"{path} has format {saved_version}, and this release reads {version}. Upgrade netcartography.")
+        raise InputError(
+            f"{path} has format {saved_version}, and this release reads {version}. Upgrade netcartography."
+        )
     return arrays
+
+
+def with_prefixes(**parts: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """The states of several parts as one."""
+    return {f"{prefix}.{name}": np.asarray(value) for prefix, part in parts.items() for name, value in part.items()}
+
+
+def part_of(state: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
+    return {name.removeprefix(f"{prefix}."): value for name, value in state.items() if name.startswith(f"{prefix}.")}

@@ -1,28 +1,18 @@
 """The default detector on a whole history."""
 
-from collections.abc import Iterable
-
 import numpy as np
-import pandas as pd
 
-from netcartography.analysis.detection.catalogue import Catalogue, branches_kept
+from netcartography.analysis.detection.catalogue import Catalogue, branches_kept, typical_link_load
 from netcartography.analysis.detection.clock import Clock
 from netcartography.analysis.detection.episodes import Scene
 from netcartography.analysis.detection.naming import Naming
-from netcartography.analysis.detection.recent import typical_load, usual_loads
+from netcartography.analysis.detection.recent import usual_loads
+from netcartography.analysis.detection.stream import Stream
 from netcartography.analysis.faults import Faults
 from netcartography.analysis.incidents import Incident
 from netcartography.analysis.observations import Observations
-from netcartography.methods.changes.gaps import increments_of
 from netcartography.methods.changes.history import find_changes
-from netcartography.network.routing import Routing
 from netcartography.numerics.arrays import Floats
-
-
-def typical_link_load(usual: Floats, routing: Routing) -> float:
-    topology = routing.topology
-    on_links = np.array([topology.counters[counter][0] < len(topology.links) for counter in routing.counters])
-    return typical_load(usual[on_links] if (usual[on_links] > 0).any() else usual)
 
 
 def pursue_history(observations: Observations, faults: Faults, least_size: float) -> list[Incident]:
@@ -35,14 +25,10 @@ def pursue_history(observations: Observations, faults: Faults, least_size: float
     catalogue = Catalogue(routing, usual / unit, clock.samples_per_day, branches_kept(routing))
     by_routing = {down: catalogue.signatures(each) for down, each in {r.down: r for _, r in faults.spans}.items()}
     signatures = [by_routing[each.down] for rows, each in faults.spans for _ in range(rows.start, rows.stop)]
-    increments, weights = increments_of(loads)
-    # A link seldom fails just on a poll, so the sample before each change of routing is partly rerouted too.
-    rerouting = [max(0, rows.start - back) for rows, _ in faults.spans[1:] for back in (0, 1)]
-    rerouting += [rows.start + 1 for rows, _ in faults.spans[1:] if rows.start + 1 < len(weights)]
-    weights[rerouting] = 0
+    increments, weights, levels = _steps(loads, usual / unit, faults)
     segments = list(find_changes(increments, weights, signatures, catalogue.causes, clock.reach))
     changes = [change for segment in segments for change in segment.changes]
-    levels, day = _levels(loads, rerouting), round(clock.samples_per_day)
+    day = max(1, round(clock.samples_per_day))
     scenes = [Scene(levels, 0, changes, catalogue.causes, each.steady, clock.reach, day) for each in segments]
     if not scenes:
         return []
@@ -54,7 +40,14 @@ def pursue_history(observations: Observations, faults: Faults, least_size: float
     return list(Naming(scenes[0], catalogue, clock, unit, len(loads) / clock.samples_per_day).incidents(episodes))
 
 
-def _levels(loads: Floats, rerouting: Iterable[int]) -> Floats:
-    steps = pd.DataFrame(loads).ffill().diff().fillna(0).to_numpy(copy=True)
-    steps[list(rerouting)] = 0
-    return steps.cumsum(axis=0)
+def _steps(loads: Floats, usual: Floats, faults: Faults) -> tuple[Floats, Floats, Floats]:
+    stream, was_down = Stream.at(usual), faults.spans[0][1].down
+    increments, weights, levels = np.empty(loads.shape), np.empty(len(loads)), np.empty(loads.shape)
+    for rows, routing in faults.spans:
+        for row in range(rows.start, rows.stop):
+            failed, rerouted, was_down = bool(routing.down - was_down), routing.down != was_down, routing.down
+            step = stream.take(loads[row], failed=failed, rerouted=rerouted, normal=not routing.down)
+            increments[row], weights[row], levels[row] = step.increment, step.weight, step.level
+            if failed:
+                weights[row - 1] = 0
+    return increments, weights, levels

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
+from netcartography.analysis.detection.recent import typical_load
 from netcartography.methods.changes.causes import Causes, Signatures
 from netcartography.network.branches import Branches
 from netcartography.network.rough_flows import rough_flows
@@ -24,6 +25,12 @@ VARIANCE_POWER = 1.3  # a flow's variance grows as this power of its mean
 LEAST_NOISE = 1e-3  # relative; no counter is trusted further, which also keeps the covariance well conditioned
 
 
+def typical_link_load(usual: Floats, routing: Routing) -> float:
+    topology = routing.topology
+    on_links = np.array([topology.counters[counter][0] < len(topology.links) for counter in routing.counters])
+    return typical_load(usual[on_links] if (usual[on_links] > 0).any() else usual)
+
+
 def branches_kept(routing: Routing) -> Ints:
     """How many of each flow's ECMP paths get a column."""
     counts = Branches(routing).counts
@@ -40,8 +47,9 @@ class Catalogue:
 
     def __init__(self, routing: Routing, loads: Floats, samples_per_day: float, branches: Ints) -> None:
         self.routing, self.samples_per_day, self.branches = routing, samples_per_day, branches
-        self.levels = rough_flows(routing.matrix, loads)
+        self.measured, self.levels = loads, rough_flows(routing.matrix, loads)
         self.loads = np.where(np.isnan(loads), routing.matrix @ self.levels, loads)
+        self.typical = typical_link_load(self.loads, routing)
         flows, nodes = len(routing.pairs), len(routing.topology.nodes)
         self._sizes = np.array([flows, len(routing.counters), nodes, nodes, 1])
         groups = np.concatenate([routing.pairs[:, 0], nodes + routing.pairs[:, 1], np.full(flows, 2 * nodes)])

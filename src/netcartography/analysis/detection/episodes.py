@@ -1,15 +1,16 @@
 """Join each cause's changes into episodes, and keep those in which its level really stood apart."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from netcartography.methods.changes.background import Block
 from netcartography.methods.changes.causes import Causes
-from netcartography.methods.changes.change import Change
-from netcartography.numerics.arrays import Floats
+from netcartography.methods.changes.change import Change, by_owner
+from netcartography.numerics.arrays import Floats, Ints
 
 PAUSE = 2  # samples; bursts with no more quiet than this between them are one episode
 CANCELLED = 0.35  # where overlapping changes sum to less than this share of their sizes, nothing is happening
@@ -53,33 +54,51 @@ class Scene:
 
     def episodes(self, changes: Sequence[Change], least_size: float, rows: range) -> Iterator[Episode]:
         """The episodes that these changes make, of those that begin in `rows`."""
-        by_owner = defaultdict(list)
-        for change in changes:
-            by_owner[int(self.causes.owner[change.column])].append(change)
-        for owner, own in by_owner.items():
+        for owner, own in by_owner(changes, self.causes).items():
             brief = _brief(owner, [change for change in own if not change.lasting])
             large = [episode for episode in brief if abs(episode.peak) >= least_size and episode.first in rows]
-            yield from filter(self._stands_out, large)
+            yield from filter(None, map(self._confirmed, large))
             lasting = self._lasting(owner, [change for change in own if change.lasting], least_size)
             yield from (episode for episode in lasting if episode.first in rows)
 
+    @cached_property
+    def _edges(self) -> tuple[Ints, Ints, Ints, Floats, sparse.csr_array]:
+        """The owner, start, stop and slope of every edge in the scene, and what each does to the counters."""
+        edges = [(each.column, *edge) for each in self.changes if each.stop > self.first for edge in each.edges()]
+        table = np.array(edges).reshape(-1, 4)
+        columns, starts, widths = table[:, :3].T.astype(np.int64)
+        effects = self.steady.signatures.matrix[:, columns].T
+        return self.causes.owner[columns], starts, starts + widths, table[:, 3] / widths, effects
+
     def _level(self, lead: Change, first: int, stop: int) -> Floats:
         """The best linear measure of a cause, up to a constant, with the other owners' changes taken out."""
-        gauge, owner = self.steady.gauge(lead.column), self.causes.owner
-        level = self.levels[first - self.first : stop - self.first] @ gauge
-        for other in self.changes:
-            if other.first < stop and other.stop > first and owner[other.column] != owner[lead.column]:
-                rows, shares = self.steady.signatures.column(other.column)
-                level -= (gauge[rows] @ shares) * other.profile(first, stop)
-        return level
+        gauge, (owners, starts, stops, slopes, effects) = self.steady.gauge(lead.column), self._edges
+        pulls = (effects @ gauge) * slopes * (owners != self.causes.owner[lead.column])
+        bends = np.bincount(
+            np.concatenate([starts, stops]).clip(first, stop) - first, np.concatenate([pulls, -pulls]), stop - first + 1
+        )
+        return self.levels[first - self.first : stop - self.first] @ gauge - bends.cumsum().cumsum()[:-1]
 
-    def _stands_out(self, episode: Episode) -> bool:
-        """Edges alone would take the lull between two bursts for a loss, and a daily rise for a slow surge."""
+    def _confirmed(self, episode: Episode) -> Episode | None:
+        """The part of the episode that the level bears out.
+
+        Edges alone would take the lull between two bursts for a loss, and a daily rise for a slow surge.
+        """
         first, stop = max(self.first, episode.first - self.reach), min(self.stop, episode.last + 1 + self.reach)
         level, inside = self._level(episode.lead, first, stop), slice(episode.first - first, episode.last + 1 - first)
-        around = np.delete(level, inside)
-        usual = np.median(around) if around.size else level.min()
-        return bool((level[inside] - usual) @ episode.profile > STANDS_OUT * episode.profile @ episode.profile)
+        around, profile = np.delete(level, inside), episode.profile
+        support = (level[inside] - (np.median(around) if around.size else level.min()) - STANDS_OUT * profile) * profile
+        # The run of samples with the greatest total support.
+        total = np.concatenate([[0], support.cumsum()])
+        end = int((total - np.minimum.accumulate(total)).argmax())
+        begin = int(total[: end + 1].argmin())
+        if end == 0:
+            return None
+        if total[-1] > 0.9 * (total[end] - total[begin]):
+            return episode
+        kept = Episode(episode.owner, episode.first + begin, profile[begin:end], episode.lead)
+        whole = abs(kept.peak) > 0.9 * abs(episode.peak) and total[-1] > 0
+        return kept if whole else None
 
     def _lasting(self, owner: int, changes: list[Change], least_size: float) -> Iterator[Episode]:
         """A change with no partner holds until the level returns, or until it has become the new normal."""

@@ -1,7 +1,6 @@
 """Put episodes in an operator's terms: what moved, by how much, how sure that is, and how unusual."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,7 +12,7 @@ from netcartography.analysis.detection.clock import Clock
 from netcartography.analysis.detection.episodes import Episode, Scene
 from netcartography.analysis.detection.fault_log import BAD_COUNTER_SCORE, counter_ends
 from netcartography.analysis.incidents import Incident, Kind
-from netcartography.methods.changes.change import Change
+from netcartography.methods.changes.change import Change, by_owner
 from netcartography.methods.changes.pursuit import BURST_RATE, BURST_TAIL
 
 ALIKE = 0.6  # another change of at least this share of the size counts towards a habit
@@ -38,11 +37,9 @@ class Naming:
     days: float
 
     def incidents(self, episodes: Iterable[Episode]) -> Iterator[Incident]:
-        by_owner = defaultdict(list)
-        for change in self.scene.changes:
-            by_owner[self.scene.causes.owner[change.column]].append(change)
+        owned = by_owner(self.scene.changes, self.scene.causes)
         for group in _simultaneous(episodes):
-            occasions = {episode: self._occasions(episode, by_owner[episode.owner]) for episode in group}
+            occasions = {episode: self._occasions(episode, owned[episode.owner]) for episode in group}
             unusual = [each for each in group if occasions[each] < max(HABIT_OCCASIONS, HABIT_PER_DAY * self.days)]
             named = [self._incident(episode, occasions[episode]) for episode in unusual]
             if named and self._tangled(group):
@@ -72,7 +69,7 @@ class Naming:
         lead, routing, size = episode.lead, self.catalogue.routing, abs(episode.peak)
         family, number = self.catalogue.identify(episode.owner)
         bursts = BURST_RATE * (lead.deviation / size) ** BURST_TAIL * self.clock.samples_per_day
-        confidence = believed(lead.margin) * lead.certainty
+        confidence = min(believed(lead.margin), believed(lead.odds)) * float(lead.certainty)
         score = math.log1p(10 * size * confidence / (bursts + (occasions + 0.3) / max(self.days, 1)))
         rivals = [self.catalogue.identify(owner) for owner, _ in sorted(lead.rivals, key=lambda rival: -rival[1])]
         kind: Kind = "unexplained"
@@ -97,6 +94,7 @@ class Naming:
             peak_bps=episode.peak * self.unit,
             score=score,
             confidence=confidence,
+            presence=believed(lead.odds),
             volume_bytes=float(episode.profile.sum()) * self.unit * self.clock.seconds / 8,
             evidence=tuple(routing.counters[row] for row in rows[clearest]),
             alternatives=tuple(routing.flows[number] for family, number in rivals if family == "flow"),
@@ -127,7 +125,8 @@ def _as_one(parts: list[Incident]) -> Incident:
         source=largest.source if whole_router or len({part.source for part in parts}) == 1 else "",
         target=largest.target if whole_router or len({part.target for part in parts}) == 1 else "",
         score=max(part.score for part in parts),
-        confidence=max(part.confidence for part in parts),
+        confidence=max(part.presence for part in parts),
+        presence=max(part.presence for part in parts),
         evidence=tuple(dict.fromkeys(name for part in (largest, *parts) for name in part.evidence))[:EVIDENCE_SHOWN],
         alternatives=tuple(part.flow for part in parts if part.kind == "flow"),
     )

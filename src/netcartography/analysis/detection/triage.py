@@ -11,6 +11,7 @@ USUAL_PER_DAY = 25.0
 WRONG_SHARE = 1 / 40  # of the day's allowance, the share that may be expected to name the wrong flow
 LEAST_SIZE = 0.1  # in typical link loads, at the usual allowance
 LEAST_CONFIDENCE = 0.45  # lets through one of two flows that the counters cannot tell apart
+LEAST_PRESENCE = 0.95
 
 
 @dataclass(frozen=True)
@@ -25,22 +26,26 @@ class Triage:
     def least_size(self) -> float:
         return LEAST_SIZE * math.sqrt(USUAL_PER_DAY / self.max_per_day)
 
-    def choose(self, candidates: Sequence[Incident], days: float) -> tuple[list[Incident], int]:
-        """The incidents to report, and how many more the allowance shut out.
+    def allowance(self, days: float) -> int:
+        return math.ceil(self.max_per_day * max(days, 1))
+
+    def judge(self, candidates: Sequence[Incident], days: float) -> list[Incident | None]:
+        """Each candidate as it should be reported, or None.
 
         A change that is plain but whose flow is in doubt is still reported, as unexplained.
         """
-        allowance = self.max_per_day * max(days, 1)
-        ranked = sorted(candidates, key=lambda incident: -incident.score)
-        chosen = ranked[: math.ceil(allowance)]
-        doubt, reported = 0.0, []
-        for incident in sorted(chosen, key=lambda incident: -incident.confidence):
-            doubt += (incident.kind == "flow") * (1 - incident.confidence)
-            if incident.kind != "flow" or not (
-                incident.confidence < LEAST_CONFIDENCE or doubt > WRONG_SHARE * allowance
-            ):
-                reported.append(incident)
-            elif incident.alternatives:
-                flows = (incident.flow, *incident.alternatives)
-                reported.append(replace(incident, kind="unexplained", source="", target="", alternatives=flows))
-        return reported, len(ranked) - len(chosen)
+        chosen = sorted(range(len(candidates)), key=lambda place: -candidates[place].score)[: self.allowance(days)]
+        verdicts: list[Incident | None] = [None] * len(candidates)
+        doubt_left = WRONG_SHARE * self.allowance(days)
+        for place in sorted(chosen, key=lambda place: -candidates[place].confidence):
+            incident = candidates[place]
+            if incident.kind == "flow":
+                doubt_left -= 1 - incident.confidence
+            if not (incident.confidence < LEAST_CONFIDENCE or (incident.kind == "flow" and doubt_left < 0)):
+                verdicts[place] = incident
+            elif incident.alternatives and incident.presence > LEAST_PRESENCE:
+                flows = (incident.flow,) * (incident.kind == "flow") + incident.alternatives
+                verdicts[place] = replace(
+                    incident, kind="unexplained", source="", target="", alternatives=flows, confidence=incident.presence
+                )
+        return verdicts

@@ -1,10 +1,12 @@
 """One cause that moved, held and moved back."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from netcartography.methods.changes.causes import Causes
 from netcartography.numerics.arrays import Floats
 
 
@@ -50,7 +52,15 @@ class Change:
     def profile(self, first: int, stop: int) -> Floats:
         """How far the cause is from its usual level at each of these samples."""
         times = np.arange(first, stop) + 1
-        return np.sum([size * np.clip((times - start) / width, 0, 1) for start, width, size in self.edges()], axis=0)
+        rise = np.interp(times, (self.first, self.first + self.rise), (0, self.size))
+        return rise if self.lasting else rise - np.interp(times, (self.back, self.stop), (0, self.size))
 
     def shifted(self, samples: int) -> "Change":
         return replace(self, first=self.first + samples, back=self.back + samples)
+
+
+def by_owner(changes: Iterable[Change], causes: Causes) -> dict[int, list[Change]]:
+    grouped = defaultdict(list)
+    for change in changes:
+        grouped[int(causes.owner[change.column])].append(change)
+    return grouped

@@ -38,7 +38,7 @@ class Evidence:
 
     def __init__(self, residual: Floats, weights: Floats, background: Background, blocks: Ints) -> None:
         self.residual, self.background, self.blocks = residual, background, blocks
-        self.weights = self._given_weights = weights
+        self.weights, self._given_weights = weights.copy(), weights
         self._offsets = background.offsets[blocks]
         self._lost = np.isnan(residual) & (weights > 0)[:, None]
         self._gaps = factored_gaps(self._lost, background.precisions, blocks)
@@ -60,10 +60,12 @@ class Evidence:
             kernels.condition(self.background.precisions, self.blocks, self._gaps, first, scores, np.zeros(lost))
         return scores
 
-    def reweigh(self) -> None:
+    def reweigh(self, stop: int | None = None) -> None:
+        """Weigh the samples before `stop` by how well the background fits what is left in them."""
         misfit = np.nansum(self._scores.T * self.residual, axis=1) * self._given_weights
         seen = self.residual.shape[1] - np.diff(self._gaps.starts)
-        self.weights = self._given_weights * np.minimum(1, (STUDENT_FREEDOM + seen) / (STUDENT_FREEDOM + misfit))
+        fit = np.minimum(1, (STUDENT_FREEDOM + seen) / (STUDENT_FREEDOM + misfit))
+        self.weights[:stop] = (self._given_weights * fit)[:stop]
 
     def take_out(self, column: int, first: int, width: int, size: float) -> None:
         """Remove an edge: a change of `size` spread evenly over `width` increments."""

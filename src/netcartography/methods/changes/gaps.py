@@ -13,15 +13,6 @@ def usable(seen: Bools) -> Bools:
     return seen.mean(axis=-1) >= LEAST_SEEN
 
 
-def increments_of(loads: Floats) -> tuple[Floats, Floats]:
-    """Each sample less the last usable one, and its weight: one over the number of samples between them."""
-    rows = np.flatnonzero(usable(np.isfinite(loads)))
-    increments, weights = np.full(loads.shape, np.nan), np.zeros(len(loads))
-    increments[rows[1:]] = np.diff(loads[rows], axis=0)
-    weights[rows[1:]] = 1 / np.diff(rows)
-    return increments, weights * usable(np.isfinite(increments))
-
-
 def factored_gaps(lost: Bools, precisions: Floats, blocks: Ints) -> Gaps:
     counts = lost.sum(axis=1)
     starts, factor_starts = np.zeros((2, len(lost) + 1), np.int64)

@@ -90,8 +90,8 @@ def _round(pursuit: Pursuit, first: bool) -> list[Change]:
     # Weights come from the residual, and before the first search the changes would count against themselves.
     if not first:
         pursuit.evidence.reweigh()
-        pursuit.refine()
+        pursuit.refine(pursuit.changes)
     pursuit.search()
     pursuit.evidence.reweigh()
-    pursuit.refine()
+    pursuit.refine(pursuit.changes)
     return pursuit.changes

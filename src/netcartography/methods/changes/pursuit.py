@@ -2,15 +2,15 @@
 
 import heapq
 import math
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from netcartography.methods.changes.causes import Causes
-from netcartography.methods.changes.change import Change
+from netcartography.methods.changes.change import Change, by_owner
 from netcartography.methods.changes.evidence import Evidence
-from netcartography.methods.changes.pairing import REVERSION, WIDTHS, pair_edge, width_prior
+from netcartography.methods.changes.pairing import REVERSION, pair_edge, width_prior
 
 LEAST_GAIN = 12.0  # squared z-score of an edge worth a look
 SCREENED, WEIGHED = 32, 12  # columns scored exactly at an edge; those of them that are searched for a partner
@@ -20,7 +20,7 @@ RIVAL_ODDS = -5.0
 
 
 class Pursuit:
-    """`changes` are already taken out of the evidence. `history` are earlier ones, seen over `span` samples."""
+    """`changes` are already taken out of the evidence. `history` are earlier ones, over `span` samples."""
 
     def __init__(
         self,
@@ -29,19 +29,21 @@ class Pursuit:
         reach: int,
         span: int,
         changes: Iterable[Change] = (),
-        history: dict[int, list[Change]] | None = None,
+        history: Sequence[Change] = (),
     ) -> None:
         self.evidence, self.causes, self.reach, self.span = evidence, causes, reach, span
-        self.history = history or {}
+        self.history = history
         self.widths = np.array([width for width in (1, 2, 4, 8, 16, 32) if width <= max(4, reach // 6)])
-        self._by_owner: dict[int, list[Change]] = defaultdict(list)
-        for change in changes:
-            self._by_owner[causes.owner[change.column]].append(change)
+        self._by_owner = by_owner(changes, causes)
 
     @property
     def changes(self) -> list[Change]:
         found = (change for changes in self._by_owner.values() for change in changes)
         return sorted(found, key=lambda change: (change.first, change.column, change.size))
+
+    @cached_property
+    def _history_by_owner(self) -> dict[int, list[Change]]:
+        return by_owner(self.history, self.causes)
 
     def _add(self, change: Change) -> None:
         self._by_owner[self.causes.owner[change.column]].append(change)
@@ -53,9 +55,9 @@ class Pursuit:
         for first, width, size in change.edges():
             self.evidence.take_out(change.column, first, width, -size)
 
-    def refine(self) -> None:
-        """Choose each change again, now that the others are out of its way."""
-        for change in sorted(self.changes, key=lambda change: -change.odds):
+    def refine(self, changes: Iterable[Change]) -> None:
+        """Choose each of these again, now that the others are out of its way."""
+        for change in sorted(changes, key=lambda change: -change.odds):
             self.release(change)
             if better := self._explain(*change.sharpest_edge, self._gains(*change.sharpest_edge)):
                 self._add(better)
@@ -107,13 +109,13 @@ class Pursuit:
         if not accounts or max(accounts)[0] <= 0:
             return None
         odds, column, deviation, certainty, size, other, other_width = max(accounts)
-        by_owner: dict[int, float] = {}
+        owners: dict[int, float] = {}
         for account in accounts:
             owner = int(self.causes.owner[account[1]])
-            by_owner[owner] = float(np.logaddexp(by_owner.get(owner, -np.inf), account[0]))
-        own = by_owner.pop(int(self.causes.owner[column]))
-        margin = own - float(np.logaddexp.reduce([0.0, *by_owner.values()]))
-        rivals = tuple((owner, theirs - own) for owner, theirs in by_owner.items() if theirs - own > RIVAL_ODDS)
+            owners[owner] = float(np.logaddexp(owners.get(owner, -np.inf), account[0]))
+        own = owners.pop(int(self.causes.owner[column]))
+        margin = own - float(np.logaddexp.reduce([0.0, *owners.values()]))
+        rivals = tuple((owner, theirs - own) for owner, theirs in owners.items() if theirs - own > RIVAL_ODDS)
         edges = (start, width, first + other, other_width)
         if other_width and other < edge.start:
             size, edges = -size, (*edges[2:], *edges[:2])
@@ -123,12 +125,13 @@ class Pursuit:
         """The log prior of a change of this size, the log odds that it is a fall, and the cause's usual deviation."""
         causes, owner = self.causes, self.causes.owner[column]
         deviation = math.sqrt(self.evidence.block_at(time).variances[owner])
-        earlier = [*self.history.get(owner, ()), *self._by_owner.get(owner, ())]
+        old, new = self._history_by_owner.get(owner, ()), self._by_owner.get(owner, ())
+        earlier = [*old, *new]
         likeness = sum(math.exp(-0.5 * (math.log(size / abs(other.size)) / SIZE_LIKENESS) ** 2) for other in earlier)
         habit = likeness / (SIZE_LIKENESS * math.sqrt(2 * math.pi) * self.span)
         bursts = BURST_RATE * min(1.0, deviation / size) ** BURST_TAIL
         rate = causes.rate[column] + causes.habit_share[column] * (habit + bursts)
-        raised = sum(other.size for other in earlier if other.lasting and other.first < time)
+        raised = sum(other.size for other in earlier if other.lasting and (other in old or other.first < time))
         level = causes.level[owner] + max(raised, 0.0)
         resolved = min(1.0, math.sqrt(2 * math.pi) * blur / size)
         return math.log(rate * resolved), math.log(0.3 / (1 + (size / level) ** 3)), deviation
