@@ -1,1 +1,47 @@
 """The algorithms, on arrays only. Time runs along rows, and NaN is a missing value."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from netcartography.methods.dictionary import complete_with_dictionary as complete_with_dictionary
+    from netcartography.methods.dictionary import learn_dictionary as learn_dictionary
+    from netcartography.methods.dictionary_model import LinkDictionary as LinkDictionary
+    from netcartography.methods.dictionary_online import OnlineDictionary as OnlineDictionary
+    from netcartography.methods.diffusion_wavelets import complete_with_wavelets as complete_with_wavelets
+    from netcartography.methods.entropy import complete_with_entropy as complete_with_entropy
+    from netcartography.methods.entropy import entropy_penalised_flows as entropy_penalised_flows
+    from netcartography.methods.low_rank import LowRankPlusSparse as LowRankPlusSparse
+    from netcartography.methods.low_rank import low_rank_plus_sparse as low_rank_plus_sparse
+    from netcartography.methods.low_rank import principal_component_pursuit as principal_component_pursuit
+    from netcartography.methods.low_rank_certificate import factored_certificate as factored_certificate
+    from netcartography.methods.low_rank_identifiability import flow_similarity as flow_similarity
+    from netcartography.methods.low_rank_identifiability import identifiability as identifiability
+    from netcartography.methods.low_rank_online import LowRankTracker as LowRankTracker
+    from netcartography.methods.pca_residual import PcaTest as PcaTest
+
+# Loaded on first use, so that importing one method does not import them all.
+_HOMES = {
+    "LinkDictionary": "dictionary_model",
+    "LowRankPlusSparse": "low_rank",
+    "LowRankTracker": "low_rank_online",
+    "OnlineDictionary": "dictionary_online",
+    "PcaTest": "pca_residual",
+    "complete_with_dictionary": "dictionary",
+    "complete_with_entropy": "entropy",
+    "complete_with_wavelets": "diffusion_wavelets",
+    "entropy_penalised_flows": "entropy",
+    "factored_certificate": "low_rank_certificate",
+    "flow_similarity": "low_rank_identifiability",
+    "identifiability": "low_rank_identifiability",
+    "learn_dictionary": "dictionary",
+    "low_rank_plus_sparse": "low_rank",
+    "principal_component_pursuit": "low_rank",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -56,7 +56,7 @@ def learn_dictionary(
 
     def untrained(shown: Floats, settings: Settings) -> LinkDictionary:
         start = starting_atoms(shown, latest, settings.atoms, seed)
-        seen = ~np.isnan(shown).all(axis=0)
+        seen = np.isfinite(shown).sum(axis=0) > 0
         return LinkDictionary(start, latest, settings.sparse_weight, settings.smoothness_weight, unit, seen, laplacian)
 
     settings = cross_validate(untrained, samples, regimes, atoms, sparse_weight, smoothness_weight, seed)

@@ -11,6 +11,7 @@ from netcartography.methods.completion import fill_gaps
 from netcartography.methods.link_graph import LaplacianKind, extend_smoothly, link_laplacian
 from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.convergence import Convergence
+from netcartography.numerics.state import load_state, save_state
 from netcartography.numerics.validation import RoutingLike, checked_data
 
 STATE_KIND, STATE_VERSION = "link dictionary", 1
@@ -81,12 +82,8 @@ class LinkDictionary:
         return cls(*(value.copy() if value.ndim else value.item() for value in values))
 
     def save(self, path: str | Path) -> None:
-        from netcartography.numerics.state import save_state
-
         save_state(Path(path), STATE_KIND, STATE_VERSION, self.state())
 
     @classmethod
     def load(cls, path: str | Path) -> "LinkDictionary":
-        from netcartography.numerics.state import load_state
-
         return cls.from_state(load_state(Path(path), STATE_KIND, STATE_VERSION))

@@ -2,7 +2,7 @@
 
 import math
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from scipy import sparse
 from netcartography.errors import InputError
 from netcartography.numerics.arrays import Floats
 
-RoutingLike = ArrayLike | sparse.sparray | sparse.spmatrix
+RoutingLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
 
 
 def checked_data(data: ArrayLike, columns: int | None = None) -> Floats:

@@ -1,0 +1,151 @@
+"""Recovery of a low-rank matrix plus a compressed sparse one (Mardani, Mateos and Giannakis)."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from netcartography.errors import InputError
+from netcartography.methods.low_rank_admm import admm
+from netcartography.methods.low_rank_apg import accelerated_proximal_gradient
+from netcartography.methods.low_rank_problem import Iterate, Problem
+from netcartography.methods.low_rank_weights import noise_level, typical_column_norm, weights_for_noise
+from netcartography.numerics.arrays import Floats
+from netcartography.numerics.convergence import Convergence
+from netcartography.numerics.validation import (
+    RoutingLike,
+    checked_routing,
+    checked_training_data,
+    require_count,
+    require_positive,
+)
+
+PROHIBITIVE = 1e100  # stands for an infinite weight, once the data has size 1
+MAX_ITERATIONS = {"admm": 3000, "apg": 50_000}
+
+
+@dataclass(frozen=True, eq=False)
+class LowRankPlusSparse:
+    """data ≈ low_rank + sparse @ routing.T. `low_rank` is (samples, links), with no gaps; `sparse` is (samples, flows).
+
+    `singular_values` are those of `low_rank` that are not zero.
+    """
+
+    low_rank: Floats
+    sparse: Floats
+    singular_values: Floats
+    nuclear_weight: float
+    sparse_weight: float
+    objective: float
+    convergence: Convergence
+
+    @property
+    def rank(self) -> int:
+        return len(self.singular_values)
+
+    def factors(self) -> tuple[Floats, Floats]:
+        """`scores` and `basis` with low_rank = scores @ basis.T, and half their squared norms its nuclear norm."""
+        left, values, right = np.linalg.svd(self.low_rank, full_matrices=False)
+        root = np.sqrt(values[: self.rank])
+        return left[:, : self.rank] * root, right[: self.rank].T * root
+
+
+def low_rank_plus_sparse(
+    data: ArrayLike,
+    routing: RoutingLike | None = None,
+    nuclear_weight: float | None = None,
+    sparse_weight: float | None = None,
+    *,
+    solver: Literal["admm", "apg"] = "admm",
+    tolerance: float = 1e-6,
+    max_iterations: int | None = None,
+) -> LowRankPlusSparse:
+    """Minimise ½‖Ω∘(Y − X − ARᵀ)‖² + λ*‖X‖* + λ₁‖A‖₁ over the low-rank loads X and the sparse flow anomalies A.
+
+    Y is `data`, (samples, links), and Ω marks its values that are not NaN. R is `routing`, (links, flows), dense or
+    sparse; None is the identity. λ* is `nuclear_weight` and λ₁ is `sparse_weight`, both in the data's unit. One that is
+    not given comes from the data's noise level, and an infinite one removes its part from the model.
+
+    It stops when the duality gap is within `tolerance` of the objective. `solver="apg"` is the paper's algorithm,
+    which reaches the same optimum far more slowly.
+    """
+    samples = checked_training_data(data)
+    matrix = None if routing is None else checked_routing(routing, samples.shape[1])
+    _check_settings(nuclear_weight, sparse_weight, tolerance, max_iterations)
+    if solver not in MAX_ITERATIONS:
+        raise InputError(f"solver is {solver!r}. Give 'admm' or 'apg'.")
+    if nuclear_weight is None or sparse_weight is None:
+        defaults = weights_for_noise(noise_level(samples), samples, matrix)
+        nuclear_weight, sparse_weight = nuclear_weight or defaults[0], sparse_weight or defaults[1]
+    problem, unit = scaled_problem(samples, matrix, nuclear_weight, sparse_weight, noisy=True)
+    points = admm(problem, tolerance) if solver == "admm" else accelerated_proximal_gradient(problem)
+    point, convergence = problem.solve(points, tolerance, max_iterations or MAX_ITERATIONS[solver])
+    convergence.warn_unless_converged("Low rank plus sparse")
+    objective = problem.objective(point) * unit**2
+    return LowRankPlusSparse(*_parts(point, unit), nuclear_weight, sparse_weight, objective, convergence)
+
+
+def principal_component_pursuit(
+    data: ArrayLike,
+    routing: RoutingLike | None = None,
+    rank: int | None = None,
+    *,
+    nuclear_weight: float = 1.0,
+    sparse_weight: float | None = None,
+    tolerance: float = 1e-6,
+    max_iterations: int = MAX_ITERATIONS["admm"],
+) -> LowRankPlusSparse:
+    """Minimise λ*‖X‖* + λ₁‖A‖₁ subject to Y = X + ARᵀ wherever Y is measured.
+
+    The symbols are those of `low_rank_plus_sparse`, but the weights have no unit. λ₁ defaults to λ* times the median
+    length of R's columns, over the root of the number of measured values along the data's long side. An infinite λ* is
+    basis pursuit, and an infinite λ₁ is matrix completion.
+
+    It stops when the duality gap is within `tolerance` of the objective, and the residual of the smaller part.
+    `rank` limits X's rank. That problem is not convex, so then only the residual is certified.
+    """
+    samples = checked_training_data(data)
+    matrix = None if routing is None else checked_routing(routing, samples.shape[1])
+    _check_settings(nuclear_weight, sparse_weight, tolerance, max_iterations)
+    require_count(rank=rank)
+    if sparse_weight is None:
+        balance = typical_column_norm(matrix) / math.sqrt(np.isfinite(samples).sum() / min(samples.shape))
+        sparse_weight = nuclear_weight * balance if nuclear_weight < math.inf else 1.0
+    if nuclear_weight == sparse_weight == math.inf:
+        raise InputError("Both weights are infinite, which leaves nothing to explain the data. Make one finite.")
+    problem, unit = scaled_problem(samples, matrix, nuclear_weight, sparse_weight, noisy=False, max_rank=rank)
+    point, convergence = problem.solve(admm(problem, tolerance), tolerance, max_iterations)
+    convergence.warn_unless_converged("Principal component pursuit")
+    objective = problem.objective(point) * unit
+    return LowRankPlusSparse(*_parts(point, unit), nuclear_weight, sparse_weight, objective, convergence)
+
+
+def scaled_problem(
+    data: Floats,
+    routing: sparse.csc_array | None,
+    nuclear_weight: float,
+    sparse_weight: float,
+    noisy: bool,
+    max_rank: int | None = None,
+) -> tuple[Problem, float]:
+    """The problem in the unit that makes the largest value 1, and that unit."""
+    by_link = np.array(data.T, order="C")
+    missing = np.isnan(by_link)
+    by_link[missing] = 0
+    unit = float(max(by_link.max(), -by_link.min())) or 1.0
+    by_link /= unit
+    nuclear, sparsity = (min(w / unit if noisy else w, PROHIBITIVE) for w in (nuclear_weight, sparse_weight))
+    return Problem(by_link, (~missing).astype(float), routing, nuclear, sparsity, noisy, max_rank), unit
+
+
+def _parts(point: Iterate, unit: float) -> tuple[Floats, Floats, Floats]:
+    return point.low_rank.T * unit, point.sparse.T * unit, point.singular_values * unit
+
+
+def _check_settings(nuclear: float | None, sparsity: float | None, tolerance: float, iterations: int | None) -> None:
+    weights = {"nuclear_weight": nuclear, "sparse_weight": sparsity}
+    require_positive(tolerance=tolerance, **{name: weight for name, weight in weights.items() if weight != math.inf})
+    require_count(max_iterations=iterations)
