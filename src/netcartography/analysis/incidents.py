@@ -60,7 +60,9 @@ class Incident:
                 return f"The link between {self.source} and {self.target} went down under {size}"
             case "bad_counter":
                 return f"Counter {self.evidence[0]} read {size} too {'high' if self.peak_bps > 0 else 'low'}"
-        return f"{self.evidence[0]} {direction} by {size}, and no single flow explains it"
+        if self.source or self.target:
+            return f"Traffic {f'from {self.source}' if self.source else f'to {self.target}'} {direction} by {size}, on several flows"
+        return f"{self.evidence[0]} {direction} by {size}, and no one flow clearly explains it"
 
 
 def incident_table(incidents: Sequence[Incident]) -> pd.DataFrame:

@@ -1,39 +1,137 @@
-"""Flow conservation: what enters a router leaves it."""
+"""What enters a router must leave it: each router's books, and how far they are off."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from netcartography.network.routing import counter_matrix
 from netcartography.network.topology import Topology
-from netcartography.numerics.arrays import Bools
+from netcartography.numerics.arrays import Bools, Floats, Ints
+
+TOLERANCE = (0.004, 0.05)  # of a router's traffic; between these bounds it follows what the other routers show
+NOISIEST = 0.03  # of a counter's value
+LONGEST_PATCH = 3  # samples
+TINY = 1e-30
 
 
-@dataclass(frozen=True, eq=False)
+def median_seen(values: Floats) -> float:
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return float(np.nanmedian(values))
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Read `columns` as `factor` times what `sources` show."""
+
+    columns: tuple[int, ...]
+    sources: tuple[int, ...]
+    factor: float = 1.0
+
+
+@dataclass(frozen=True)
+class Books:
+    """By sample: what enters less what leaves, and the steady error and the noise that are no cause for alarm."""
+
+    excess: Floats
+    slack: Floats
+    noise: Floats
+
+    @property
+    def typical_excess(self) -> float:
+        return median_seen(np.abs(self.excess))
+
+    def misfit(self, rows: Ints | slice = slice(None)) -> float:
+        """Above 1 where the books are off, steadily or to and fro. NaN where too few samples are complete."""
+        seen = ~np.isnan(self.excess[rows])
+        if (count := seen.sum()) < max(3, len(seen) / 2):
+            return np.nan
+        excess, slack, noise = (part[rows][seen] for part in (self.excess, self.slack, self.noise))
+        steady = abs(np.median(excess / (slack + 6 * noise / np.sqrt(count))))
+        return float(max(steady, np.median(np.abs(excess) / (slack + 3 * noise))))
+
+
+def _router_signs(topology: Topology, counters: Sequence[str], usable: Bools) -> tuple[Floats, Bools]:
+    size, links = len(topology.nodes), len(topology.links)
+    sides = np.full((len(topology.labels), 2), size)  # the last row stands for the world outside
+    sides[:links] = topology.ends
+    sides[links : links + size, 1] = sides[links + size :, 0] = np.arange(size)
+    signs, counted = np.zeros((size + 1, len(counters)), np.int8), np.zeros(len(sides), bool)
+    # A counter of parallel links goes before those of its members, and no link is counted twice.
+    for column in sorted(np.flatnonzero(usable), key=lambda column: -len(topology.counters[counters[column]])):
+        elements = list(topology.counters[counters[column]])
+        if not counted[elements].any():
+            counted[elements] = True
+            signs[sides[elements[0]], column] = (-1, 1)
+    whole = np.ones(size + 1, bool)
+    whole[sides[~counted].ravel()] = False
+    return signs[:size], whole[:size]
+
+
+def _patched(values: Floats) -> tuple[Floats, Floats]:
+    """Bridge short gaps, since a large router seldom has all its polls. Also gives how far off each patch may be."""
+    patched, doubt, rows = values.copy(), np.zeros_like(values), np.arange(len(values))
+    for column in np.flatnonzero(np.isnan(values).any(axis=0) & ((~np.isnan(values)).sum(axis=0) > 1)):
+        lost = np.isnan(values[:, column])
+        seen, wanted = rows[~lost], rows[lost]
+        after = np.searchsorted(seen, wanted).clip(1, len(seen) - 1)
+        left, right = seen[after - 1], seen[after]
+        wanted = wanted[(left < wanted) & (wanted < right) & (right - left <= LONGEST_PATCH + 1)]
+        patched[wanted, column] = np.interp(wanted, seen, values[seen, column])
+        doubt[wanted, column] = np.median(np.abs(np.diff(values[seen, column])))
+    return patched, doubt
+
+
 class Balance:
-    """`matrix` is (routers, counters): +1 for traffic into the router, −1 for traffic out of it.
+    """`signs` is +1 where a counter enters a router and -1 where it leaves. `whole` routers have all their counters."""
 
-    A router is `closed` if the counters see all of its links and its edge, so that its row sums the loads to zero.
-    """
+    def __init__(self, topology: Topology, counters: Sequence[str], values: Floats, window: int) -> None:
+        self.signs, self.whole = _router_signs(topology, counters, ~np.isnan(values).all(axis=0))
+        self.values, self._doubt = _patched(values)
+        self.rows = np.arange(len(values))
+        self._windows = np.array_split(self.rows, max(1, len(values) // window))
+        self._tolerance = self._noise = 1.0
+        some = self.rows[:: len(values) // 500 + 1]
+        books = [self.books([router], some) for router in np.flatnonzero(self.whole)]
+        books = [each for each in books if median_seen(each.slack) > 2 * TINY]
+        self._tolerance, self._noise = TOLERANCE[1], NOISIEST
+        if len(books) > 2:
+            bias = median_seen(np.abs([median_seen(each.excess / each.slack) for each in books]))
+            noise = median_seen(np.array([median_seen(np.abs(each.excess) / each.noise) for each in books]))
+            self._tolerance = float(np.fmax(np.fmin(8 * bias, TOLERANCE[1]), TOLERANCE[0]))
+            self._noise = float(np.fmin(1.5 * noise, NOISIEST))
 
-    matrix: sparse.csr_array
-    closed: Bools
+    def books(self, routers: Sequence[int], rows: Ints, edit: Edit | None = None) -> Books:
+        """For these routers taken as one."""
+        signs = self.signs[list(routers)].sum(axis=0)
+        columns = np.flatnonzero(signs)
+        moved = dict(zip(edit.columns, edit.sources, strict=True)) if edit else {}
+        cells = np.ix_(rows, np.array([moved.get(column, column) for column in columns.tolist()], np.int64))
+        factors = np.where(np.isin(columns, list(moved)), edit.factor if edit else 1.0, 1.0)
+        values, doubt = self.values[cells] * factors, self._doubt[cells] * factors
+        noise = self._noise * np.linalg.norm(values, axis=1) + 1.5 * np.linalg.norm(doubt, axis=1)
+        return Books(values @ signs[columns], self._tolerance * values.sum(axis=1) / 2 + TINY, noise + TINY)
 
+    def routers_of(self, columns: Sequence[int]) -> list[int]:
+        """The fully counted routers in whose books these counters stand."""
+        return np.flatnonzero(self.signs[:, list(columns)].any(axis=1) & self.whole).tolist()
 
-def router_balance(topology: Topology, counters: Sequence[str]) -> Balance:
-    routers, links = np.arange(len(topology.nodes)), np.arange(len(topology.links))
-    entering, leaving = len(links) + routers, len(links) + len(routers) + routers
-    cells = np.concatenate([*topology.ends.T, routers, routers]), np.concatenate([links, links, entering, leaving])
-    signs = np.repeat([-1.0, 1.0, 1.0, -1.0], [len(links), len(links), len(routers), len(routers)])
-    incidence = sparse.csc_array((signs, cells), shape=(len(routers), len(topology.labels)))
-    # A bundle and its members may both be there: each element is counted through the first counter that sees it.
-    watched, counted = np.zeros(len(topology.labels), bool), np.zeros(len(counters))
-    for number, counter in enumerate(counters):
-        elements = list(topology.counters[counter])
-        if not watched[elements].any():
-            watched[elements], counted[number] = True, 1 / len(elements)
-    matrix = sparse.csr_array(incidence @ counter_matrix(topology, counters).T @ sparse.diags_array(counted))
-    matrix.eliminate_zeros()
-    return Balance(matrix, abs(incidence) @ ~watched == 0)
+    def faulty_rows(self, router: int) -> Ints:
+        books = self.books([router], self.rows)
+        return np.concatenate([self.rows[:0], *(rows for rows in self._windows if books.misfit(rows) > 1)])
+
+    def apply(self, edit: Edit) -> Bools:
+        """Make the edit wherever it helps the books, and say where that is."""
+        before, after = (
+            sum(np.abs(self.books([router], self.rows, tried).excess) for router in self.routers_of(edit.columns))
+            for tried in (None, edit)
+        )
+        helps, harms = np.less(after, before), np.greater(after, before)
+        # The stretch in which it helps most often takes in the samples that are incomplete.
+        score = np.append(0, np.cumsum(helps * 1.0 - harms + 1e-6))
+        stop = int((score - np.minimum.accumulate(score)).argmax())
+        stretch = (self.rows >= score[: stop + 1].argmin()) & (self.rows < stop)
+        rows = np.flatnonzero(stretch | helps)
+        for table in (self.values, self._doubt):
+            table[np.ix_(rows, edit.columns)] = table[np.ix_(rows, edit.sources)] * edit.factor
+        return stretch

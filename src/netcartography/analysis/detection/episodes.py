@@ -16,6 +16,7 @@ PAUSE = 2  # samples; bursts with no more quiet than this between them are one e
 CANCELLED = 0.35  # where overlapping changes sum to less than this share of their sizes, nothing is happening
 STANDS_OUT = 0.5  # the share of its fitted size by which the level must differ from its surroundings
 NEW_NORMAL_DAYS = 1.5
+LASTING_SIZE = 2.0  # times the least size; over hours, traffic drifts by more than it jumps
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,7 @@ class Scene:
         """A change with no partner holds until the level returns, or until it has become the new normal."""
         busy_until = -1
         for change in sorted(changes, key=lambda change: change.first):
-            if abs(change.size) < least_size or change.first <= max(busy_until, self.first):
+            if abs(change.size) < LASTING_SIZE * least_size or change.first <= max(busy_until, self.first):
                 continue
             first = max(self.first, change.first - self.day)
             stop = min(self.stop, change.first + round(NEW_NORMAL_DAYS * self.day))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 from scipy.special import expit
@@ -18,6 +19,8 @@ from netcartography.methods.changes.pursuit import BURST_RATE, BURST_TAIL
 ALIKE = 0.6  # another change of at least this share of the size counts towards a habit
 HABIT_OCCASIONS, HABIT_PER_DAY = 3, 0.5
 DOUBT = 2.5  # the model's log odds are believed up to about this size, and only logarithmically beyond
+# With no end in sight there is one look at a change, and a like one beside it can swap ends with it unnoticed.
+CROWDING, ONE_CROWDED_LOOK = 0.4, 0.6
 EVIDENCE_SHOWN = 12
 
 
@@ -38,7 +41,7 @@ class Naming:
 
     def incidents(self, episodes: Iterable[Episode]) -> Iterator[Incident]:
         owned = by_owner(self.scene.changes, self.scene.causes)
-        for group in _simultaneous(episodes):
+        for group in self._simultaneous(episodes):
             occasions = {episode: self._occasions(episode, owned[episode.owner]) for episode in group}
             unusual = [each for each in group if occasions[each] < max(HABIT_OCCASIONS, HABIT_PER_DAY * self.days)]
             named = [self._incident(episode, occasions[episode]) for episode in unusual]
@@ -46,6 +49,41 @@ class Naming:
                 yield _as_one(named)
             else:
                 yield from named
+
+    def _counters(self, change: Change) -> set[int]:
+        return set(self.scene.steady.signatures.column(change.column)[0].tolist())
+
+    def _simultaneous(self, episodes: Iterable[Episode]) -> list[list[Episode]]:
+        """Groups that begin together, end together or not sharply, and meet at some router."""
+        groups: list[list[Episode]] = []
+        for episode in sorted(episodes, key=lambda episode: (episode.first, -abs(episode.peak))):
+            joined = [episode]
+            for group in list(takewhile(lambda group: episode.first - group[-1].first <= 1, reversed(groups))):  # noqa: B023
+                if any(self._together(episode, member) for member in group):
+                    groups.remove(group)
+                    joined = group + joined
+            groups.append(joined)
+        return groups
+
+    def _together(self, one: Episode, other: Episode) -> bool:
+        ending = (one.lead.lasting and other.lead.lasting) or abs(one.last - other.last) <= 1
+        return ending and abs(one.first - other.first) <= 1 and not self._routers(one).isdisjoint(self._routers(other))
+
+    def _routers(self, episode: Episode) -> set[str]:
+        routing = self.catalogue.routing
+        counters = (routing.counters[row] for row in self._counters(episode.lead))
+        return {end for counter in counters for end in counter_ends(routing.topology, counter)} - {""}
+
+    def _crowded(self, lead: Change) -> bool:
+        """Whether another cause moved the same counters at the same time, and by a like amount."""
+        return any(
+            abs(start - lead.first) <= 1
+            and abs(size) > CROWDING * abs(lead.size)
+            and self._counters(other) & self._counters(lead)
+            for other in self.scene.changes
+            if other.column != lead.column
+            for start, _, size in other.edges()
+        )
 
     def _occasions(self, episode: Episode, own: Sequence[Change]) -> int:
         """On how many other occasions the owner did the like. A spell of flapping is one occasion."""
@@ -70,6 +108,8 @@ class Naming:
         family, number = self.catalogue.identify(episode.owner)
         bursts = BURST_RATE * (lead.deviation / size) ** BURST_TAIL * self.clock.samples_per_day
         confidence = min(believed(lead.margin), believed(lead.odds)) * float(lead.certainty)
+        if lead.lasting and self._crowded(lead):
+            confidence *= ONE_CROWDED_LOOK
         score = math.log1p(10 * size * confidence / (bursts + (occasions + 0.3) / max(self.days, 1)))
         rivals = [self.catalogue.identify(owner) for owner, _ in sorted(lead.rivals, key=lambda rival: -rival[1])]
         kind: Kind = "unexplained"
@@ -99,21 +139,6 @@ class Naming:
             evidence=tuple(routing.counters[row] for row in rows[clearest]),
             alternatives=tuple(routing.flows[number] for family, number in rivals if family == "flow"),
         )
-
-
-def _simultaneous(episodes: Iterable[Episode]) -> list[list[Episode]]:
-    """Groups that begin together, and either end together or have no sharp end."""
-    groups: list[list[Episode]] = []
-    for episode in sorted(episodes, key=lambda episode: (episode.first, -abs(episode.peak))):
-        for group in groups[-8:]:
-            head = group[0]
-            lasting = head.lead.lasting and episode.lead.lasting
-            if episode.first - head.first <= 1 and (lasting or abs(episode.last - head.last) <= 1):
-                group.append(episode)
-                break
-        else:
-            groups.append([episode])
-    return groups
 
 
 def _as_one(parts: list[Incident]) -> Incident:

@@ -8,7 +8,7 @@ from netcartography.analysis.incidents import Incident
 from netcartography.errors import InputError
 
 USUAL_PER_DAY = 25.0
-WRONG_SHARE = 1 / 40  # of the day's allowance, the share that may be expected to name the wrong flow
+WRONG_SHARE = 1 / 80  # of the day's allowance, the share that may be expected to name the wrong flow
 LEAST_SIZE = 0.1  # in typical link loads, at the usual allowance
 LEAST_CONFIDENCE = 0.45  # lets through one of two flows that the counters cannot tell apart
 LEAST_PRESENCE = 0.95
@@ -43,7 +43,7 @@ class Triage:
                 doubt_left -= 1 - incident.confidence
             if not (incident.confidence < LEAST_CONFIDENCE or (incident.kind == "flow" and doubt_left < 0)):
                 verdicts[place] = incident
-            elif incident.alternatives and incident.presence > LEAST_PRESENCE:
+            elif incident.presence > LEAST_PRESENCE:
                 flows = (incident.flow,) * (incident.kind == "flow") + incident.alternatives
                 verdicts[place] = replace(
                     incident, kind="unexplained", source="", target="", alternatives=flows, confidence=incident.presence
