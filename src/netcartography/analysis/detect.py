@@ -1,11 +1,16 @@
 """Find the incidents in a table of loads, and name what is behind each."""
 
+from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
+from netcartography.analysis.detection.alerts import Alerts
 from netcartography.analysis.detection.batch import pursue_history
+from netcartography.analysis.detection.clock import Clock
+from netcartography.analysis.detection.runs import baseline_runs
 from netcartography.analysis.detection.triage import USUAL_PER_DAY, Triage
 from netcartography.analysis.faults import Faults, find_faults
 from netcartography.analysis.incidents import Detection, Incident
@@ -47,12 +52,15 @@ def detect_observations(
     _require_history(observations)
     triage, findings = Triage(max_per_day), observations.findings
     if online:
-        found = _track(observations, max_per_day)
+        found = _latest(_track(observations, triage) if method == "pursuit" else _alert(observations, method, triage))
     else:
-        faults = faults or find_faults(observations)
-        candidates = pursue_history(observations, faults, triage.least_size)
+        if method == "pursuit":
+            faults = faults or find_faults(observations)
+            certain, candidates = faults.incidents, pursue_history(observations, faults, triage.least_size)
+        else:
+            certain, candidates = (), _latest(baseline_runs(observations, method, triage.least_size, 0))
         days = len(observations.time) / observations.samples_per_day
-        found = [*faults.incidents, *filter(None, triage.judge(candidates, days))]
+        found = [*certain, *filter(None, triage.judge(candidates, days))]
         if (shut_out := len(candidates) - triage.allowance(days)) > 0:
             message = f"Left out {counted(shut_out, 'lesser incident')}. Raise --max-per-day to see them."
             findings += (Finding("note", "allowance", "", message),)
@@ -67,18 +75,26 @@ def detect_observations(
 def _require_history(observations: Observations) -> None:
     seen = np.isfinite(observations.values)
     seen = seen[:, seen.any(axis=0)]
-    if (count := usable(seen).sum() if seen.size else 0) <= WARM_UP:
+    if (samples := usable(seen).sum() if seen.size else 0) <= WARM_UP:
         raise InputError(
-            f"The loads hold {counted(count, 'sample')} with readings, and finding incidents takes at least "
+            f"The loads hold {counted(samples, 'sample')} with readings, and finding incidents takes at least "
             f"{WARM_UP + 1}. Give more history; a day or more is best."
         )
 
 
-def _track(observations: Observations, max_per_day: float) -> list[Incident]:
+def _track(observations: Observations, triage: Triage) -> Iterator[list[Incident]]:
     time, routing = observations.time, observations.routing
-    tracker = IncidentTracker(routing.topology, routing.counters, time[1] - time[0], max_per_day=max_per_day)
-    updates = (each for sample in zip(observations.values, time, strict=True) for each in tracker.update(*sample))
-    return list({incident.identity: incident for incident in updates}.values())
+    tracker = IncidentTracker(routing.topology, routing.counters, time[1] - time[0], max_per_day=triage.max_per_day)
+    return map(tracker.update, observations.values, time)
+
+
+def _alert(observations: Observations, method: str, triage: Triage) -> Iterator[list[Incident]]:
+    alerts = Alerts(triage, Clock.of(observations.time))
+    return map(alerts.update, baseline_runs(observations, method, triage.least_size, WARM_UP), count(WARM_UP))
+
+
+def _latest(updates: Iterable[list[Incident]]) -> list[Incident]:
+    return list({incident.identity: incident for update in updates for incident in update}.values())
 
 
 def _expected(observations: Observations, found: list[Incident]) -> pd.DataFrame:

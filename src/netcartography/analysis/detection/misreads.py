@@ -6,7 +6,7 @@ Only gross cases are judged here, one sample at a time. Subtler ones are left to
 import numpy as np
 
 from netcartography.analysis.detection.recent import KEPT, Recent, typical_load
-from netcartography.network.balance import router_balance
+from netcartography.network.conservation import conservation_of
 from netcartography.network.routing import Routing
 from netcartography.numerics.arrays import Bools, Floats, Ints
 
@@ -18,7 +18,7 @@ OCTETS_AS_BITS = 8.0
 
 class MisreadTest:
     def __init__(self, routing: Routing) -> None:
-        balance = router_balance(routing.topology, routing.counters)
+        balance = conservation_of(routing.topology, routing.counters)
         self._balance, self._closed = balance.matrix, balance.closed
         self._by_counter = balance.matrix.tocsc()
         self._touches = abs(balance.matrix)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from netcartography.analysis.detection.recent import IDLE, Recent, typical_load
-from netcartography.network.balance import router_balance
+from netcartography.network.conservation import conservation_of
 from netcartography.network.rough_flows import rough_flows
 from netcartography.network.routing import Routing
 from netcartography.numerics.arrays import Bools, Floats
@@ -26,7 +26,7 @@ class OutageWatch:
         none = len(routing.counters)
         self.rows = np.array([[number.get((link,), none) for link in (*links, -1)[:2]] for links in topology.circuits])
         self._routers = topology.ends[[links[0] for links in topology.circuits]]
-        self._touches = abs(router_balance(topology, routing.counters).matrix)
+        self._touches = abs(conservation_of(topology, routing.counters).matrix)
         self._carries = np.append(routing.matrix.sum(axis=1) > 0, False)
         self._rerouted = lru_cache(maxsize=16)(routing.without)
 
