@@ -168,6 +168,18 @@ def test_the_list_sorts_and_filters(page):
     page.get_by_label("Filter incidents").fill("")
 
 
+def test_the_map_zooms_and_returns_to_show_a_chosen_incident(page):
+    def named():
+        return set(page.locator(".labels text").all_text_contents())
+
+    page.keyboard.press("Escape")
+    for _ in range(5):
+        page.get_by_label("Zoom in").click()
+    assert "=1+1" not in named()
+    choose(page, "link_down")
+    assert {"=1+1", "NA"} <= named()
+
+
 def test_play_runs_to_the_end_and_stops(page):
     go_to(page, 572)
     page.get_by_label("Play").click()

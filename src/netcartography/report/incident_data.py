@@ -12,6 +12,7 @@ from netcartography.network.routing import Routing, build_routing
 from netcartography.network.topology import Topology, arrow
 from netcartography.report.network_data import watched_links
 from netcartography.report.packing import Json, number, pack_series, peak_rows, pool_width
+from netcartography.units import format_rate
 
 MOST_INCIDENTS = 500
 MOST_PLOTS = 4
@@ -43,10 +44,10 @@ def incident_data(
         first, last = observations.time.searchsorted([incident.start, incident.end]).tolist()
         peak, plots = _evidence(observations, detection, incident, first, last)
         down = next(routing.down for rows, routing in faults.spans if rows.start <= peak < rows.stop)
-        is_flow = incident.kind == "flow"
+        is_flow, size = incident.kind == "flow", format_rate(abs(incident.peak_bps))
         return {
             "kind": incident.kind,
-            "headline": incident.headline,
+            "headline": incident.headline.replace(size, size.replace(" ", "\N{NO-BREAK SPACE}")),
             "tag": tags.get(position),
             "first": first,
             "last": last,

@@ -35,7 +35,8 @@ class Verdict:
 
 def reach_verdict(observations: Observations, incidents: Sequence[Incident], findings: Collection[Finding]) -> Verdict:
     time, step_s = observations.time, observations.step_seconds
-    span = format_duration(len(time) * step_s)
+    days = len(time) * step_s / 86_400
+    span = format_duration(86_400 * (round(days, 1) if days >= 2 else days))
     recent = sum(incident.end > time[-1] - pd.Timedelta(days=1) for incident in incidents)
     ongoing = [incident for incident in incidents if incident.end == time[-1]]
     kinds = Counter(incident.kind for incident in incidents)
@@ -58,7 +59,7 @@ def reach_verdict(observations: Observations, incidents: Sequence[Incident], fin
         warnings.append(f"The checks found {counted(errors, 'error')} in the inputs, which may mislead the analysis.")
     if incidents:
         headline = f"{counted(len(incidents), 'incident')} in {span}"
-        headline += f", {recent or 'none'} in the last 24 h" * (len(time) * step_s > 1.5 * 86_400)
+        headline += f", {recent or 'none'} in the last 24 h" * (days > 1.5)
     else:
         headline = "No incident found, but the data has problems" if warnings else f"No incident found in {span}"
         detail = f"On {counted(len(observations.counters), 'counter')}, up to {_when(time[-1])}."

@@ -21,7 +21,7 @@ SURROUNDINGS = pd.Timedelta(hours=2)
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`table` has a row per planted event and per report that matches none, in order of time.
+    """`table` has a row per planted event, and then one per report that matches none.
 
     `remarks` say the same of each report, by its position among the incidents.
     """
@@ -61,7 +61,7 @@ def compare_with_planted(found: pd.DataFrame, simulation: Simulation) -> Compari
             subject = _subject(report, report.evidence.split("; ")[0])
             rows.append((report.start, report.end, report.kind, subject, np.nan, report.peak_bps, outcome))
     table = pd.DataFrame(rows, columns=["start", "end", "kind", "subject", "planted_bps", "found_bps", "outcome"])
-    return Comparison(table.sort_values("start", kind="stable", ignore_index=True), remarks)
+    return Comparison(table, remarks)
 
 
 def _subject(event: pd.Series, counter: str) -> str:

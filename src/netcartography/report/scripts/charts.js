@@ -1,6 +1,6 @@
 // What every Plotly chart shares.
 import { token } from "netcarto/colours.js";
-import { html } from "netcarto/dom.js";
+import { fontFamily, html } from "netcarto/dom.js";
 import { hideTooltip, showTooltip } from "netcarto/tooltip.js";
 
 /** Empty an element, and release the charts in it. */
@@ -51,7 +51,7 @@ function loadPlotly() {
 export async function plot(element, traces, layout, { describe, onClick }) {
   await loadPlotly();
   if (!element.isConnected) return;
-  const font = { family: getComputedStyle(document.body).fontFamily, size: 11, color: token("muted") };
+  const font = { family: fontFamily, size: 11, color: token("muted") };
   const fresh = !element.data;
   element.handlers = { describe, onClick };
   Plotly.react(element, traces.map((trace) => ({ hoverinfo: "none", ...trace })),

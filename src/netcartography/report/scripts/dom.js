@@ -15,6 +15,14 @@ export const svg = (tag, attributes = {}, ...children) =>
 export const range = (length) => Array.from({ length }, (_, at) => at);
 export const largest = (values) => values.reduce((most, value) => (value > most ? value : most), 0);
 
+const ruler = document.createElement("canvas").getContext("2d");
+export const fontFamily = getComputedStyle(document.body).fontFamily;
+
+export function textWidth(text, size, weight = 400) {
+  ruler.font = `${weight} ${size}px ${fontFamily}`;
+  return ruler.measureText(text).width;
+}
+
 /** Draw when first idle, and after that on request, but only while the element can be seen. */
 export function drawLazily(element, draw) {
   let visible = false;

@@ -2,11 +2,11 @@
 import { chartTime, colourScale, namedAxis, plot, timeAxis } from "netcarto/charts.js";
 import { ESTIMATED_RAMP, MEASURED_RAMP, token } from "netcarto/colours.js";
 import { plotCounter } from "netcarto/counter-chart.js";
-import { drawLazily, html, largest, range } from "netcarto/dom.js";
+import { drawLazily, html, largest, range, textWidth } from "netcarto/dom.js";
 import { duration, moment, rate, shorten } from "netcarto/format.js";
 import { describe } from "netcarto/loads.js";
 
-const [ROWS_AT_FIRST, ROW_PIXELS, NAME_LETTERS, LETTER_PIXELS, COLUMN_PIXELS] = [40, 15, 38, 6.3, 2];
+const [ROWS_AT_FIRST, ROW_PIXELS, NAME_LETTERS, NAME_SIZE, COLUMN_PIXELS] = [40, 15, 44, 10.5, 2];
 const MOST_ROWS = 1000;
 // One trace holds three kinds of cell, each in its own stretch of the colour scale.
 const [MEASURED, ESTIMATED, DOWN] = [0, 2, 4];
@@ -16,8 +16,8 @@ export class LinkHistory {
     const [heat, chart] = [card.querySelector(".heat"), card.querySelector(".counter-chart")];
     Object.assign(this, { card, loads, onFrame, heat, search: card.querySelector("input") });
     [this.rows, this.shade] = [card.querySelector(".rows"), card.querySelector(".shade")];
-    const longest = Math.min(largest(loads.counters.map(({ name }) => name.length)), NAME_LETTERS);
-    this.left = Math.max(60, Math.min(longest * LETTER_PIXELS + 14, innerWidth / 3));
+    this.names = loads.counters.map(({ name }) => shorten(name, Math.min(NAME_LETTERS, Math.floor(innerWidth / 24))));
+    this.left = Math.max(64, largest(this.names.map((name) => textWidth(name, NAME_SIZE))) + 20);
     this.redraw = drawLazily(heat, () => this.draw());
     this.redrawChart = drawLazily(chart, () => {
       card.querySelector(".counter-name").textContent = loads.counters[this.counter].name;
@@ -104,8 +104,8 @@ export class LinkHistory {
       margin: { l: this.left, r: 12, t: 36, b: 6 },
       xaxis: timeAxis({ side: "top", showgrid: false, ticks: "outside", ticklen: 3, tickcolor: token("faint") }),
       yaxis: {
-        ...namedAxis(rows.map((counter) => shorten(loads.counters[counter].name, Math.floor(this.left / LETTER_PIXELS)))),
-        range: [rows.length - 0.5, -0.5], dtick: 1, fixedrange: true, ticklabelstandoff: 6, tickfont: { size: 10.5 },
+        ...namedAxis(rows.map((counter) => this.names[counter])),
+        range: [rows.length - 0.5, -0.5], dtick: 1, fixedrange: true, ticklabelstandoff: 6, tickfont: { size: NAME_SIZE },
       },
     }, {
       describe: ({ pointIndex: [row, column] }) => {

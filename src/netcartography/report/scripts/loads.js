@@ -6,7 +6,7 @@ import { percent, rate } from "netcarto/format.js";
 const STATES = ["measured", "estimated", "misread"];
 
 /** The 95th percentile, which one spike cannot move. */
-function busyLoad(values) {
+export function busyLoad(values) {
   const sorted = new Float32Array(values.filter(Number.isFinite)).sort();
   return sorted[Math.floor(0.95 * sorted.length)] ?? 0;
 }

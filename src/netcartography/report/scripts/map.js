@@ -7,7 +7,7 @@ import { hideTooltip, showTooltip } from "netcarto/tooltip.js";
 import { Viewport } from "netcarto/viewport.js";
 
 const NOWHERE = { links: [], routers: [] };
-const LABELS_UNZOOMED = 28;
+const AREA_PER_INK = 170; // square pixels of map for each pixel of a name's length
 
 export class NetworkMap {
   /**
@@ -76,10 +76,13 @@ export class NetworkMap {
   /** Mark a place's `links` and `routers` in the colour of an incident's kind. No place clears the mark. */
   light(place, kind) {
     this.place = place ?? NOWHERE;
-    this.canvas.classList.toggle("focused", Boolean(place));
     this.canvas.dataset.kind = kind ?? "";
-    if (this.place.routers.every((router) => this.viewport.shows(this.routers[router]))) this.arrange();
-    else this.viewport.reset();
+    this.viewport.reveal([...this.involved()].map((router) => this.routers[router]));
+  }
+
+  involved() {
+    const { routers, links } = this.place;
+    return new Set([...routers, ...links.flatMap((link) => [this.links[link].source, this.links[link].target])]);
   }
 
   arrange() {
@@ -107,7 +110,7 @@ export class NetworkMap {
 
   label(points, radius) {
     const { viewport, place } = this;
-    const onPath = new Set(place.links.flatMap((link) => [this.links[link].source, this.links[link].target]));
+    const onPath = this.involved();
     const involvement = (router) => 2 * place.routers.includes(router) + onPath.has(router);
     const labels = range(points.length)
       .filter((router) => viewport.shows(this.routers[router]))
@@ -117,11 +120,11 @@ export class NetworkMap {
         point: points[router],
         neighbours: [...this.neighbours[router]].map((other) => points[other]),
         required: place.routers.includes(router),
-        lit: onPath.has(router) || place.routers.includes(router),
+        lit: onPath.has(router),
       }));
     const size = this.boldness < 0.8 ? 10.5 : 12.5;
     const room = { width: viewport.width, height: viewport.height, radius: Math.max(radius, 4), size };
-    const placed = placeLabels(labels, { ...room, most: LABELS_UNZOOMED * viewport.zoom ** 2 });
+    const placed = placeLabels(labels, { ...room, ink: (viewport.zoom * viewport.width * viewport.height) / AREA_PER_INK });
     this.labels.replaceChildren(...placed.map(({ x, y, text, lit, required }) =>
       svg("text", { x, y, "font-size": size, class: required ? "lit end" : lit ? "lit" : "" }, text)));
   }

@@ -1,6 +1,7 @@
 // The time control: the network's total load, the incidents, the spells with no data, and a slider over them.
 import { html, largest, range, svg } from "netcarto/dom.js";
 import { day, duration, hour, moment } from "netcarto/format.js";
+import { busyLoad } from "netcarto/loads.js";
 import { hideTooltip, showTooltip } from "netcarto/tooltip.js";
 
 const [HOUR, DAY] = [36e5, 864e5];
@@ -15,7 +16,9 @@ export class Timeline {
     this.slider = html("input", {
       type: "range", min: 0, max: loads.frames - 1, "aria-label": "Time", oninput: () => onFrame(this.slider.valueAsNumber),
     });
-    this.marks = new Map([...incidents].reverse().map((incident) => [incident, html("button", {
+    // A short incident is drawn over a long one.
+    const longestFirst = [...incidents].sort((a, b) => b.last - b.first - (a.last - a.first));
+    this.marks = new Map(longestFirst.map((incident) => [incident, html("button", {
       "data-kind": incident.kind,
       tabindex: -1,
       "aria-label": incident.headline,
@@ -47,7 +50,7 @@ export class Timeline {
         if (loads.state(counter, frame) === "measured") measured[frame] += bps;
       }
     }
-    const [top, last] = [largest(total) || 1, Math.max(loads.frames - 1, 1)];
+    const [top, last] = [Math.min(largest(total), 1.3 * busyLoad(total)) || 1, Math.max(loads.frames - 1, 1)];
     const outline = (values) => [...values].map((value, frame) => `${frame} ${(100 - (100 * value) / top).toFixed(1)}`).join("L");
     return svg("svg", { viewBox: `0 0 ${last} 100`, preserveAspectRatio: "none", "aria-hidden": true },
       svg("path", { class: "estimated", d: `M0 100L${outline(total)}V100z` }),

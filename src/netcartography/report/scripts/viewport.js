@@ -1,12 +1,17 @@
 // Fitting points into an element, with zoom and pan.
 
 const MOST_ZOOM = 40;
+const LEGIBLE_PIXELS = 40;
+
+function boundsOf(points) {
+  const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
+  const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
+  return { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left || 1, height: bottom - top || 1 };
+}
 
 export class Viewport {
   constructor(element, points, margin, onChange) {
-    const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
-    const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-    this.bounds = { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left || 1, height: bottom - top || 1 };
+    this.bounds = boundsOf(points);
     Object.assign(this, { element, margin, onChange, zoom: 1, centre: { ...this.bounds } });
     new ResizeObserver(() => this.update()).observe(element);
     // A bare wheel scrolls the page, as the reader expects. A pinch arrives with ctrlKey set.
@@ -53,6 +58,16 @@ export class Viewport {
   reset() {
     Object.assign(this, { zoom: 1, centre: { ...this.bounds } });
     this.update();
+  }
+
+  /** Move only if some of these points are out of sight, or if all are too close together to make out. */
+  reveal(points) {
+    if (!points.every((point) => this.shows(point))) this.reset();
+    const bounds = boundsOf(points);
+    const pixels = Math.max(bounds.width, bounds.height) * this.scale;
+    const cramped = points.length > 1 && pixels < LEGIBLE_PIXELS;
+    if (cramped) this.centre = bounds;
+    this.zoomBy(cramped ? (1.5 * LEGIBLE_PIXELS) / pixels : 1);
   }
 
   shows(point) {
