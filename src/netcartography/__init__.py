@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from netcartography.analysis.check import check as check
     from netcartography.analysis.demands import estimate_demands as estimate_demands
     from netcartography.analysis.detect import detect as detect
     from netcartography.analysis.fill import fill as fill
@@ -25,6 +26,7 @@ _HOMES = {
     "Link": "network.topology",
     "Topology": "network.topology",
     "build_routing": "network.routing",
+    "check": "analysis.check",
     "detect": "analysis.detect",
     "estimate_demands": "analysis.demands",
     "fill": "analysis.fill",

@@ -9,14 +9,22 @@ import pandas as pd
 
 from netcartography.errors import InputError
 from netcartography.findings import Finding
+from netcartography.io.loads import read_loads
+from netcartography.io.text import naming
+from netcartography.network import limits
 from netcartography.network.routing import Routing, build_routing
+from netcartography.network.series import Dropped
 from netcartography.network.topology import Topology
 from netcartography.numerics.arrays import Floats
+from netcartography.units import counted
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """`values` has a row per time and a column per counter, and NaN for a lost poll. `time` is UTC, evenly spaced."""
+    """`values` has a row per time and a column per counter, and NaN for a lost poll. `time` is UTC, evenly spaced.
+
+    `unit` is `bit/s` or `percent`. `dropped` are the samples that the readers could not use.
+    """
 
     time: pd.DatetimeIndex
     counters: tuple[str, ...]
@@ -25,6 +33,7 @@ class Observations:
     findings: tuple[Finding, ...] = ()
     sources: tuple[Path, ...] = ()
     unit: str = "bit/s"
+    dropped: tuple[Dropped, ...] = ()
 
     @property
     def step_seconds(self) -> float:
@@ -48,15 +57,38 @@ class Observations:
 def observe(
     loads: pd.DataFrame, topology: Topology | None, *, least_samples: int = 2, allow_percent: bool = False
 ) -> Observations:
-    """Check a wide table of rates, indexed by time."""
-    if len(loads) < least_samples:
-        raise InputError(f"The loads hold {len(loads)} samples, and this job needs {least_samples}. Give more history.")
+    """Check a table of rates as strictly as a file. `least_samples` counts the rows that hold a measurement."""
+    if not isinstance(loads, pd.DataFrame):
+        raise InputError(f"The loads are a {type(loads).__name__}, not a DataFrame. Read them with read_loads.")
+    if topology:
+        limits.check_topology(len(topology.nodes), len(topology.links))
+    sources = tuple(map(Path, loads.attrs.get("sources", ())))
+    with naming(sources[0] if len(sources) == 1 else "The loads"):
+        # A unit in `attrs` was settled by a reader, or by the caller.
+        checked = read_loads(loads, topology, unit=loads.attrs.get("unit"))
+        stored = [*loads.attrs.get("findings", ()), *checked.attrs["findings"]]
+        findings = [Finding(item.severity, item.kind, item.subject, item.message) for item in stored]
+        values = np.array(checked.to_numpy(), order="C")
+        if checked.attrs["unit"] == "percent" and not allow_percent:
+            raise InputError(
+                "the values are percent of capacity, and this job needs bit/s. Give capacity_bps in the topology."
+            )
+        if (measured := int((~np.isnan(values)).any(axis=1).sum())) < least_samples:
+            causes = [finding.message for finding in findings if finding.severity == "error" and not measured]
+            raise InputError(
+                f"there is too little history: {counted(measured, 'sample')}, and this job needs {least_samples}. "
+                + (causes[0] if causes else "Give a longer period.")
+            )
+    same_clock = (
+        isinstance(loads.index, pd.DatetimeIndex) and (checked.index.as_unit(loads.index.unit) == checked.index).all()
+    )
     return Observations(
-        loads.index.rename("time"),
-        tuple(loads.columns),
-        loads.to_numpy(float, copy=True),
+        checked.index.as_unit(loads.index.unit) if same_clock else checked.index,
+        tuple(checked.columns),
+        values,
         topology,
-        (*(topology.findings if topology else ()), *loads.attrs.get("findings", ())),
-        (*(topology.sources if topology else ()), *loads.attrs.get("sources", ())),
-        loads.attrs.get("unit", "bit/s"),
+        tuple(dict.fromkeys([*((*topology.findings, *topology.islands()) if topology else ()), *findings])),
+        (*(topology.sources if topology else ()), *sources),
+        checked.attrs["unit"],
+        tuple(Dropped(*run) for run in (*loads.attrs.get("dropped", ()), *checked.attrs["dropped"])),
     )

@@ -2,35 +2,47 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from netcartography.errors import InputError
+from netcartography.io.options import ColumnOptions, SourceOptions, ValueOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from netcartography.network.topology import Topology
 
+VALUES = Parameter(name="*", group="Reading loads")
+COLUMNS = Parameter(name="*", group="Unusual names")
+SOURCES = Parameter(name="*", group="Prometheus and RRD")
 
-@Parameter(name="*", group="Input")
+
+@Parameter(name="*", group=Group("Input", sort_key=0))
 @dataclass(frozen=True, kw_only=True)
 class Inputs:
     loads: str
-    """Link loads."""
+    """Link loads: a CSV or Parquet file, a folder of RRD files, or the URL of a Prometheus server."""
     topology: Path | None = None
-    """Routers and links."""
+    """Routers and links, as CSV, GraphML, GML or SNDlib."""
     routes: Path | None = None
     """Explicit paths, for the flows that do not follow shortest paths."""
+    values: Annotated[ValueOptions, VALUES] = ValueOptions()
+    columns: Annotated[ColumnOptions, COLUMNS] = ColumnOptions()
+    sources: Annotated[SourceOptions, SOURCES] = SourceOptions()
 
     def read(self) -> tuple[pd.DataFrame, Topology | None]:
         import netcartography as nc
 
-        topology = nc.read_topology(self.topology, routes=self.routes) if self.topology else None
-        return nc.read_loads(self.loads, topology), topology
+        if self.routes and not self.topology:
+            raise InputError("--routes needs a topology. Give one with --topology FILE.")
+        decimal = self.values.decimal
+        topology = nc.read_topology(self.topology, routes=self.routes, decimal=decimal) if self.topology else None
+        options = asdict(self.values) | asdict(self.columns) | asdict(self.sources)
+        return nc.read_loads(self.loads, topology, **options), topology
 
     def read_with_topology(self) -> tuple[pd.DataFrame, Topology]:
         if self.topology is None:

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
+
+from netcartography.io.folder import check_folder
 
 if TYPE_CHECKING:
     from netcartography.analysis.result import Result
@@ -17,10 +19,14 @@ if TYPE_CHECKING:
 FINDINGS_SHOWN = 8
 
 
+def _usable(_: type, folder: Path) -> None:
+    check_folder(folder)
+
+
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class Output:
-    out: Path = Path("out")
+    out: Annotated[Path, Parameter(validator=_usable)] = Path("out")
     """The folder to write in."""
     format: Literal["csv", "parquet"] = "csv"
     """The format of the tables."""

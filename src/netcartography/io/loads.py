@@ -1,20 +1,121 @@
 """Reading link loads, wherever they are kept."""
 
-from os import PathLike
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, replace
+from functools import partial
+from os import PathLike, fspath
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from netcartography.errors import InputError
+from netcartography.findings import Severity
+from netcartography.io.influx import annotated_tables, is_annotated
+from netcartography.io.layouts import Layouts, is_loads_header
+from netcartography.io.options import LoadOptions
+from netcartography.io.source import Source, period
+from netcartography.io.table import Table, frame_table, is_parquet, parse_csv, read_parquet
+from netcartography.io.text import naming, read_text
+from netcartography.io.times import parse_duration
+from netcartography.network.assembly import assemble
+from netcartography.network.names import Names
+from netcartography.network.series import Series
 from netcartography.network.topology import Topology
 
 
-def read_loads(source: str | PathLike[str], topology: Topology | None = None) -> pd.DataFrame:
+class StoredFinding(NamedTuple):
+    """A `Finding` in a form that JSON takes, since pandas saves `attrs` with a Parquet file."""
+
+    severity: Severity
+    kind: str
+    subject: str
+    message: str
+
+
+class _Records(tuple):
+    """Never changes, so it is spared the deep copy that pandas makes of `attrs` at every operation."""
+
+    def __deepcopy__(self, memo: object) -> "_Records":
+        return self
+
+
+def read_loads(
+    source: str | PathLike[str] | pd.DataFrame, topology: Topology | None = None, **options: Any
+) -> pd.DataFrame:
+    """Rates in bit/s on a regular grid of UTC times, with a column per counter and NaN for a lost poll.
+
+    `source` is a table in a file or in memory, an RRD file or a folder of them, or the URL of a Prometheus server.
+    `options` are those of the command line; see `LoadOptions`. The result's `attrs` hold the `findings`, the
+    samples that were `dropped`, the `sources` that were read, and the `unit`, which is `bit/s` or `percent`.
+    """
+    chosen = LoadOptions(**options)
+    if chosen.counters and chosen.unit:
+        raise InputError(
+            "--counters says that the values are cumulative octets, and --unit that they are rates. Give one."
+        )
+    names = Names(topology) if topology else None
+    if isinstance(source, pd.DataFrame):
+        return _frame(_from_tables([frame_table(source)], chosen, names), topology, chosen)
+    if "://" in fspath(source):
+        from netcartography.io.prometheus import fetch_prometheus
+        from netcartography.io.prometheus_client import Client
+
+        with Client(fspath(source), chosen) as client, naming(client.address):
+            return _frame(fetch_prometheus(client, chosen, names), topology, chosen)
     path = Path(source)
-    table = pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
-    time = pd.DatetimeIndex(pd.to_datetime(table.pop("time"), utc=True), name="time")
-    loads = table.astype(float).set_index(time)
-    if topology and (unknown := [name for name in loads if name not in topology.counters]):
-        raise InputError(f"{path}: the topology has no counter {unknown[0]!r}. Rename or remove the column.")
-    loads.attrs = {"findings": (), "sources": (path,), "unit": "bit/s"}
+    with naming(path):
+        if path.is_dir() or path.suffix.lower() == ".rrd":
+            from netcartography.io.rrd import read_rrd
+
+            return _frame(read_rrd(path, chosen, names), topology, chosen)
+        return _frame(replace(_from_tables(_tables(path, chosen), chosen, names), files=(path,)), topology, chosen)
+
+
+def _tables(path: Path, options: LoadOptions) -> list[Table]:
+    if is_parquet(path):
+        return [read_parquet(path)]
+    text = read_text(path)
+    return (
+        annotated_tables(text) if is_annotated(text) else [parse_csv(text, partial(is_loads_header, options=options))]
+    )
+
+
+def _from_tables(tables: Iterable[Table], options: LoadOptions, names: Names | None) -> Source:
+    layouts = Layouts(options, names)
+    series = [item for table in tables for item in layouts.series(table)]
+    if not series:
+        raise InputError("there are no samples. Export the file again.")
+    return Source(_crop(series, options), layouts.findings, layouts.stated, options.stamped == "end")
+
+
+def _crop(series: Sequence[Series], options: LoadOptions) -> Sequence[Series]:
+    if not options.since and not options.until:
+        return series
+    since, until = period(options, now=max(int(item.time[-1]) for item in series) + 1)
+    # A count at the very end closes the last interval, but a rate there opens another.
+    spans = {id(item.time): slice(*np.searchsorted(item.time, [since, until + item.cumulative])) for item in series}
+    clocks = {id(item.time): item.time[spans[id(item.time)]] for item in series}
+    return [replace(item, time=clocks[id(item.time)], values=item.values[spans[id(item.time)]]) for item in series]
+
+
+def _frame(source: Source, topology: Topology | None, options: LoadOptions) -> pd.DataFrame:
+    whole = assemble(
+        source.series,
+        topology,
+        step=parse_duration(str(options.step), "--step") if options.step else source.step,
+        stamped_at_end=source.stamped_at_end,
+        known_rates=source.known_rates,
+        skip_unknown=options.skip_unknown,
+    )
+    time = pd.DatetimeIndex(whole.grid.edges[:-1].view("datetime64[us]"), tz="UTC", name="time")
+    loads = pd.DataFrame(np.array(list(whole.loads.values())).T, time, list(whole.loads), copy=False)
+    findings = dict.fromkeys([*source.findings, *whole.findings])
+    loads.attrs = {
+        "findings": _Records(StoredFinding(*astuple(finding)) for finding in findings),
+        "dropped": _Records(whole.dropped),
+        "sources": tuple(str(file.absolute()) for file in source.files),
+        "unit": "percent" if whole.percent else "bit/s",
+    }
     return loads

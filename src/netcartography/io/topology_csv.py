@@ -1,33 +1,169 @@
 """Topologies as a table of links."""
 
 import math
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from netcartography.network.topology import EdgePort, Link, Topology
+from netcartography.errors import InputError
+from netcartography.findings import Finding
+from netcartography.io.numbers import Decimal, Numbers
+from netcartography.io.rate_units import BITS, Unit, split_unit
+from netcartography.io.table import Table, column_key, read_list
+from netcartography.network import limits
+from netcartography.network.topology import EdgePort, Link, Topology, assumed_weights
+from netcartography.numerics.arrays import Floats
+from netcartography.units import some_names
+
+ENDS = {
+    "source": ("source", "src", "from", "sourcenode", "sourcerouter", "sourcedevice", "adevice", "devicea"),
+    "target": ("target", "dst", "dest", "destination", "to", "targetnode", "targetrouter", "targetdevice", "deviceb"),
+}
+WEIGHT = ("weight", "igpcost", "igpmetric", "ospfcost", "isismetric", "cost", "metric")
+CAPACITY = {"ifspeed": BITS, "ifhighspeed": Unit(1e6), "capacity": None, "bandwidth": None, "speed": None}
+AXES = {"longitude": (("longitude", "lon", "lng"), 180), "latitude": (("latitude", "lat"), 90)}
 
 
-def read_topology_csv(path: Path) -> Topology:
-    table = pd.read_csv(path, dtype=str, keep_default_na=False)
-    links, edges, places = [], [], {}
-    for row in table.to_dict("records"):
-        for end in ("source", "target"):
-            if row.get(f"{end}_longitude"):
-                places[row[end]] = (float(row[f"{end}_longitude"]), float(row[f"{end}_latitude"]))
-        capacity = float(row.get("capacity_bps") or math.nan)
-        if row["target"]:
-            names = (row.get(column, "") for column in ("name", "source_port", "target_port"))
-            links.append(Link(row["source"], row["target"], float(row.get("weight") or 1), capacity, *names))
-        elif row.get("source_port"):
-            edges.append(EdgePort(row["source"], row["source_port"], capacity))
-    return replace(Topology.from_links(links), edge_ports=tuple(edges), coordinates=places, sources=(path,))
+def _of_end(end: str, suffixes: Sequence[str]) -> list[str]:
+    return [prefix + suffix for prefix in ENDS[end] for suffix in suffixes]
+
+
+class _Columns:
+    """The number columns of a topology."""
+
+    def __init__(self, table: Table, decimal: Decimal | None) -> None:
+        self.table, self.findings = table, list[Finding]()
+        self.weight = table.find(WEIGHT)
+        bare = [split_unit(name) for name in table.header]
+        self.capacity = replace(table, header=[name for name, _ in bare]).find(CAPACITY)
+        if self.capacity is None:
+            self.capacity, self.unit = table.find(["capacitybps"]), BITS
+        else:
+            self.unit = bare[self.capacity][1] or CAPACITY[column_key(bare[self.capacity][0])]
+        self.axes = {(end, axis): table.find(_of_end(end, AXES[axis][0])) for end in ENDS for axis in AXES}
+        used = [number for number in (self.weight, self.capacity, *self.axes.values()) if number is not None]
+        self.numbers = Numbers([table.columns[number] for number in used], table.delimiter, decimal)
+
+    def _floats(self, column: int | None) -> Floats:
+        if column is None:
+            return np.full(len(self.table), np.nan)
+        return self.numbers.floats(self.table.columns[column], self.table.faults_in(column))
+
+    def _refuse(self, column: int | None, wrong: np.ndarray, cause: str) -> None:
+        if column is not None and wrong.any():
+            row = int(wrong.argmax())
+            raise self.table.fault(row, column, f"{str(self.table.columns[column][row].as_py()).strip()} {cause}")
+
+    def weights(self) -> Floats:
+        weights = self._floats(self.weight)
+        self._refuse(self.weight, (weights <= 0) | np.isinf(weights), "is no IGP cost. Give a positive number.")
+        return weights
+
+    def capacities(self) -> Floats:
+        if self.capacity is None:
+            return self._floats(None)
+        cells, name = self.table.columns[self.capacity], self.table.header[self.capacity]
+        values, units = self.numbers.rates(cells, self.table.faults_in(self.capacity), self.unit or BITS)
+        wrong = (values < 0) | np.isinf(values) | (units.percent if units else False)
+        self._refuse(self.capacity, wrong, "is no capacity. Give a positive rate, or leave the cell empty.")
+        # ifSpeed stops at its largest value on any port above 4.29 Gb/s.
+        known = (values > 0) & (values != 2**32 - 1)
+        if self.unit is None and (bare := known & ~(units.stated if units else np.False_)).any():
+            message = f"Column {name!r} has no unit, so it is not used. Name it {name}_bps, {name}_kbps or {name}_mbps."
+            self.findings.append(Finding("warning", "capacity_unit", "", message))
+            known &= ~bare
+        return np.where(known, values, np.nan)
+
+    def places(self, end: str) -> Floats:
+        found = []
+        for axis, (_, largest) in AXES.items():
+            found.append(self._floats(self.axes[end, axis]))
+            self._refuse(self.axes[end, axis], np.abs(found[-1]) > largest, f"is no {axis}. Give degrees.")
+        return np.transpose(found)
+
+
+def read_topology_csv(path: Path, decimal: Decimal | None = None) -> Topology:
+    table = read_list(path, *ENDS.values())
+    limits.refuse_above(limits.LINKS, len(table), "rows", "Map one part of the network at a time.")
+    source_column = table.find(ENDS["source"]) or 0
+    sources, targets = (table.texts(table.find(aliases)) for aliases in ENDS.values())
+    near, far = (table.texts(table.find(_of_end(end, ("port", "interface", "ifname")))) for end in ENDS)
+    near = near if any(near) else table.texts(table.find(["port"]))
+    names = table.texts(table.find(["name", "linkname"]))
+    columns = _Columns(table, decimal)
+    weights, capacities = columns.weights(), columns.capacities().tolist()
+    links, edge_ports, assumed = [], [], 0
+    for row, (source, target) in enumerate(zip(sources, targets, strict=True)):
+        fault = partial(table.fault, row, source_column)
+        if not source:
+            raise fault("the router's name is missing. Give it, or remove the row.")
+        if source == target:
+            raise fault(f"the link joins {source} to itself. Remove the row.")
+        if target:
+            assumed += math.isnan(weights[row])
+            weight = 1.0 if math.isnan(weights[row]) else float(weights[row])
+            links.append(Link(source, target, weight, capacities[row], names[row], near[row], far[row]))
+        elif near[row]:
+            edge_ports.append(EdgePort(source, near[row], capacities[row]))
+        elif not math.isnan(weights[row]) or not math.isnan(capacities[row]) or far[row] or names[row]:
+            raise fault(f"{source!r} has no target and no port. Give one, or remove the row.")
+    nodes = dict.fromkeys(end for ends in zip(sources, targets, strict=True) for end in ends if end)
+    coordinates = {
+        node: (longitude, latitude)
+        for end, ends in zip(ENDS, (sources, targets), strict=True)
+        for node, (longitude, latitude) in zip(ends, columns.places(end).tolist(), strict=True)
+        if node and not math.isnan(longitude + latitude)
+    }
+    findings = (*assumed_weights(assumed, len(links)), *columns.findings, *_alike_names(list(nodes)))
+    topology = Topology.from_links(links, nodes)
+    topology = replace(topology, edge_ports=tuple(edge_ports), coordinates=coordinates, findings=findings)
+    _refuse_shared_ports(topology)
+    return topology
+
+
+def _alike_names(nodes: list[str]) -> list[Finding]:
+    spellings = defaultdict(list)
+    for node in nodes:
+        spellings[node.casefold()].append(node)
+    mend = "differ only in letter case, and are taken as different routers. If they are one, spell it one way."
+    return [
+        Finding("warning", "alike_names", names[0], f"{some_names(map(repr, names))} {mend}")
+        for names in spellings.values()
+        if len(names) > 1
+    ]
+
+
+def _refuse_shared_ports(topology: Topology) -> None:
+    edges = [(edge.node, edge.port) for edge in topology.edge_ports]
+    for ends in (
+        [(link.source, link.source_port) for link in topology.links],
+        [(link.target, link.target_port) for link in topology.links],
+    ):
+        seen = set()
+        for router, port in [*ends, *edges]:
+            if port and (router, port) in seen:
+                raise InputError(f"port {port} of {router} is listed for two links or edges. Give each its own port.")
+            seen.add((router, port))
 
 
 def topology_table(topology: Topology) -> pd.DataFrame:
-    table = pd.DataFrame([vars(link) for link in topology.links])
-    for end in ("source", "target"):
-        for axis, name in enumerate(("longitude", "latitude")):
-            table[f"{end}_{name}"] = [topology.coordinates.get(node, (math.nan,) * 2)[axis] for node in table[end]]
-    return table
+    """A table that reads back to the same topology, apart from explicit routes. Empty columns are left out."""
+    half = topology.links[: len(topology.links) // 2]
+    links = half if repr(Topology.from_links(half).links) == repr(topology.links) else topology.links
+    rows = [asdict(link) for link in links]
+    rows += [
+        {"source": edge.node, "source_port": edge.port, "capacity_bps": edge.capacity_bps}
+        for edge in topology.edge_ports
+    ]
+    if tuple(dict.fromkeys(row[end] for row in rows for end in ENDS if end in row)) != topology.nodes:
+        rows = [{"source": node} for node in topology.nodes] + rows
+    table = pd.DataFrame(rows, columns=list(Link.__annotations__)).replace("", np.nan)
+    for end in ENDS:
+        places = [topology.coordinates.get(node, (math.nan, math.nan)) for node in table[end]]
+        table[[f"{end}_{axis}" for axis in AXES]] = places
+    return table.loc[:, table.notna().any() | table.columns.isin(list(ENDS))]

@@ -12,10 +12,21 @@ import numpy as np
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.numerics.arrays import Floats, Ints
+from netcartography.units import counted, some_names
 
 
 def arrow(source: str, target: str) -> str:
     return f"{source}->{target}"
+
+
+def assumed_weights(assumed: int, links: int) -> tuple[Finding, ...]:
+    which = (
+        "The topology gives no IGP weights"
+        if assumed == links
+        else f"The topology lacks {counted(assumed, 'IGP weight')}"
+    )
+    message = f"{which}, so 1 was assumed. If the routers use other costs, give them, or the wrong flows will be named."
+    return (Finding("warning", "weights_assumed", "", message),) if assumed else ()
 
 
 @dataclass(frozen=True)
@@ -154,6 +165,19 @@ class Topology:
         watched = {arrow(*ends): group for ends, group in self.parallel.items()}
         watched |= {self._arrow_label(number): (number,) for number in range(len(self.links))}
         return watched | {label: (number,) for number, label in enumerate(self.labels)}
+
+    def islands(self) -> tuple[Finding, ...]:
+        """A finding if some routers have no path to the others."""
+        from scipy import sparse
+        from scipy.sparse.csgraph import connected_components
+
+        graph = sparse.coo_array((self.weights, tuple(self.ends.T)), shape=(len(self.nodes),) * 2)
+        count, part = connected_components(graph, directed=False)
+        if count < 2:
+            return ()
+        apart = [self.nodes[node] for node in np.flatnonzero(part != np.bincount(part).argmax())]
+        message = f"The topology is in {count} parts, with no path to {some_names(apart)} from the largest."
+        return (Finding("warning", "disconnected", "", f"{message} Pairs with no path are left out."),)
 
     def capacity_bps(self, counter: str) -> float:
         """NaN where the topology does not say."""

@@ -1,0 +1,14 @@
+"""Whether results can be written in a folder. Light enough to ask before any work starts."""
+
+import os
+from pathlib import Path
+
+from netcartography.errors import InputError
+
+
+def check_folder(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, so results cannot be written in {folder}. Choose another --out folder.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"{nearest} may not be written in. Choose another --out folder.")

@@ -1,0 +1,92 @@
+"""From a file to its text, and from a fault in it to a message that names the file."""
+
+import bz2
+import gzip
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from charset_normalizer import from_bytes
+
+from netcartography.errors import InputError
+from netcartography.network import limits
+
+# Left to choose among all code pages, the library guesses wrong on a few accented names.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+PIECE = 2**26
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Start the message of any `InputError` with the source that it concerns."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    except FileNotFoundError:
+        raise InputError(f"{source}: there is no such file. Check the path.") from None
+    except (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{source}: the file cannot be read ({cause}). Check it, or export it again.") from None
+
+
+def _only_member(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        members = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+        if len(members) != 1:
+            raise InputError(f"the archive holds {len(members)} files. Unpack it, and name one.")
+        return archive.open(members[0])
+
+
+def _zstandard(path: Path) -> IO[bytes]:
+    import pyarrow as pa
+
+    return pa.input_stream(path, compression="zstd")
+
+
+OPENERS: dict[str, Any] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _only_member,
+    ".zst": _zstandard,
+}
+
+
+def format_suffix(path: Path) -> str:
+    """The extension that tells the format: `.csv` for `loads.CSV.gz`."""
+    return (Path(path.stem) if path.suffix.lower() in OPENERS else path).suffix.lower()
+
+
+def read_bytes(path: Path) -> bytes:
+    mend = "Export a shorter period, or use Parquet."
+    limits.refuse_above(limits.FILE_BYTES, path.stat().st_size, "bytes", mend)
+    if path.suffix.lower() not in OPENERS:
+        return path.read_bytes()
+    # Measured before it is kept, so that a small file that unpacks past the limit takes no memory.
+    size, opener = 0, OPENERS[path.suffix.lower()]
+    with opener(path) as stream:
+        first = piece = stream.read(PIECE)
+        while piece:
+            size += len(piece)
+            limits.refuse_above(limits.FILE_BYTES, size, "unpacked bytes", mend)
+            piece = stream.read(PIECE)
+    if size == len(first):
+        return first
+    with opener(path) as stream:
+        return stream.read(size)
+
+
+def read_text(path: Path) -> str:
+    if format_suffix(path) in (".xlsx", ".xls", ".ods"):
+        raise InputError("this is a spreadsheet workbook. Save the sheet as CSV.")
+    decoded = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=1).best()
+    if decoded is None or "\0" in (text := str(decoded))[:4096]:
+        raise InputError("the file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    if not text or text.isspace():
+        raise InputError("the file is empty. Export it again.")
+    return text
