@@ -1,0 +1,115 @@
+"""The main job: check the data, find the incidents, fill the gaps, estimate the traffic matrix, draw the report."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from netcartography.analysis.check import Checked, check_observations
+from netcartography.analysis.demands import Demands, demands_from_observations
+from netcartography.analysis.detect import detect_observations
+from netcartography.analysis.faults import Faults, find_faults
+from netcartography.analysis.fill import FilledLoads, fill_observations
+from netcartography.analysis.incidents import Detection
+from netcartography.analysis.observations import Observations, observe
+from netcartography.analysis.result import Result
+from netcartography.analysis.tracking import WARM_UP
+from netcartography.io.output import Outputs
+from netcartography.network.topology import Topology
+from netcartography.report.traffic import traffic_report
+from netcartography.report.verdict import Verdict, reach_verdict
+from netcartography.simulation.comparison import Comparison
+
+Stage = Callable[[str], AbstractContextManager[object]]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Analysis(Result):
+    """`checked`, `detection`, `filled` and `estimated` are the results of the four jobs; `findings` are all of theirs.
+
+    `comparison` is set where the data was simulated, and the report then says so.
+    """
+
+    observations: Observations
+    faults: Faults
+    checked: Checked
+    detection: Detection
+    filled: FilledLoads
+    estimated: Demands
+    comparison: Comparison | None = None
+
+    @property
+    def incidents(self) -> pd.DataFrame:
+        return self.detection.incidents
+
+    @property
+    def loads(self) -> pd.DataFrame:
+        return self.filled.loads
+
+    @property
+    def demands(self) -> pd.DataFrame:
+        return self.estimated.demands
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return reach_verdict(self.observations, self.detection.found, self.findings)
+
+    @cached_property
+    def report(self) -> str:
+        """The text of report.html."""
+        results = self.detection, self.filled, self.estimated
+        return traffic_report(self.observations, self.faults, *results, self.findings, self.verdict, self.comparison)
+
+    @property
+    def _parts(self) -> tuple[Result, ...]:
+        return replace(self.checked, findings=self.findings), self.detection, self.filled, self.estimated
+
+    def outputs(self) -> Outputs:
+        tables = {name: table for part in self._parts for name, table in part.outputs().items()}
+        return {"report.html": self.report, **tables}
+
+    def summary(self) -> dict[str, object]:
+        figures = {name: figure for part in self._parts for name, figure in part.summary().items()}
+        verdict = self.verdict
+        return {"status": verdict.tone, "headline": verdict.headline, "warnings": list(verdict.warnings), **figures}
+
+    def describe(self) -> list[str]:
+        alarm = [f"{self.verdict.headline}."] * (self.verdict.tone == "alarm")
+        results = self.detection, self.filled, self.estimated
+        return [*alarm, *self.verdict.warnings, *(line for part in results for line in part.describe())]
+
+
+def analyze(
+    loads: pd.DataFrame, topology: Topology, *, stage: Stage = nullcontext, **detection_options: Any
+) -> Analysis:
+    """Run `check`, `detect`, `fill` and `estimate_demands` on one reading of the data.
+
+    `detection_options` are those of `detect`. Each step runs inside `with stage(name)`, which can show progress.
+    """
+    with stage("Checking the data"):
+        observations = observe(loads, topology, least_samples=WARM_UP + 1)
+        checked = check_observations(observations)
+    with stage("Looking for incidents"):
+        faults = find_faults(observations)
+        detection = detect_observations(observations, faults, **detection_options)
+    with stage("Filling the gaps"):
+        # The map should show what a link carried, and not what its counter misread.
+        trusted = replace(observations, values=np.where(faults.misread, np.nan, observations.values))
+        filled = fill_observations(trusted, faults)
+    with stage("Estimating the traffic matrix"):
+        estimated = demands_from_observations(trusted, faults, filled)
+    parts = checked, detection, filled, estimated
+    return Analysis(
+        observations=observations,
+        faults=faults,
+        checked=checked,
+        detection=detection,
+        filled=filled,
+        estimated=estimated,
+        findings=tuple(dict.fromkeys(finding for part in parts for finding in part.findings)),
+        sources=observations.sources,
+    )
