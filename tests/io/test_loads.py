@@ -118,7 +118,7 @@ def test_unix_times(save, scale):
 
 def test_day_and_month(save):
     path = save(column([2, 1], ["01/02/2024 12:00", "01/02/2024 12:05"]))
-    with pytest.raises(nc.InputError, match="line 2.*--date-order"):
+    with pytest.raises(nc.InputError, match=r"line 2.*--date-order"):
         nc.read_loads(path)
     assert [nc.read_loads(path, date_order=order).index[0].month for order in ("dmy", "mdy")] == [2, 1]
     assert nc.read_loads(save(column([2, 1], ["01/02/2024 23:55", "02/02/2024 00:00"]))).index[0].month == 2
@@ -171,7 +171,7 @@ def test_repeated_labels(save):
     loads = nc.read_loads(path)
     assert list(loads) == ["Zürich->NA", "Zürich->NA (2)"]
     assert "repeated_label" in kinds(loads)
-    with pytest.raises(nc.InputError, match="column 2.*column 3"):
+    with pytest.raises(nc.InputError, match=r"column 2.*column 3"):
         nc.read_loads(path, TOPOLOGY)
 
 
@@ -236,7 +236,7 @@ def test_a_time_in_1970_is_refused_in_little_memory(save):
     path = save(CLEAN.replace(TIMES[1], "1970-01-01T00:00:00Z"))
     nc.read_loads(path, since="2024-01-01")
     tracemalloc.start()
-    with pytest.raises(nc.InputError, match="1970-01-01.*limit of 3,660 days"):
+    with pytest.raises(nc.InputError, match=r"1970-01-01.*limit of 3,660 days"):
         nc.read_loads(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
@@ -271,7 +271,7 @@ INFLUX = """#group,false,false,false,false,true,true,true,true
 def test_influx(save):
     loads = nc.read_loads(save(INFLUX.replace("\n", "\r\n")), counters=True)
     assert loads.iloc[0].to_dict() == {"r1:e0:out": 1e9, "r1:e0:in": 2e9}
-    with pytest.raises(nc.InputError, match="line 18.*memory limit"):
+    with pytest.raises(nc.InputError, match=r"line 18.*memory limit"):
         nc.read_loads(save(INFLUX + "#datatype,string,long\n,error,reference\n,memory limit reached,576\n"))
     with pytest.raises(nc.InputError, match="line 14, column '_value'"):
         nc.read_loads(save(INFLUX.replace("150000000000", "x")), counters=True)

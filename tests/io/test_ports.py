@@ -43,7 +43,7 @@ def test_a_port_that_is_renumbered_is_one_series(topology_of, with_topology):
 
 def test_overlapping_series_of_one_port_are_both_named(topology_of):
     table = pd.concat([port("A", "a0", BACK, THERE, ifIndex=5), port("A", "a0", THIRD, FOURTH, ifIndex=9)])
-    with pytest.raises(nc.InputError, match="ifindex 5.*ifindex 9"):
+    with pytest.raises(nc.InputError, match=r"ifindex 5.*ifindex 9"):
         nc.read_loads(table, topology_of(LINK))
 
 
@@ -94,5 +94,5 @@ def test_unusual_column_names(topology_of):
     roles = dict(zip(("time", "device", "port", "in", "out"), table.columns, strict=True))
     loads = nc.read_loads(table, topology_of(LINK), **{f"{role}_column": name for role, name in roles.items()})
     assert_allclose(loads["A->B"], THERE)
-    with pytest.raises(nc.InputError, match="no series.*names no ports"):
+    with pytest.raises(nc.InputError, match=r"no series.*names no ports"):
         nc.read_loads(port("A", "a0", BACK, THERE), topology_of("source,target\nA,B\n"))

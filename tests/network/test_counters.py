@@ -125,7 +125,7 @@ def test_wraps_jitter_and_skew_leave_the_traffic_as_it_was(seed, kind, skew):
 @given(st.lists(st.sampled_from(["fine"] * 5 + ["reboot", "zero", "lost"]), min_size=3, max_size=30))
 def test_no_mix_of_faults_makes_a_spike(events):
     counts, count = [], 9 * 10**12
-    for event in ["fine"] * 3 + [each for event in events for each in (event, "fine", "fine", "fine")]:
+    for event in ["fine"] * 3 + [each for fault in events for each in (fault, "fine", "fine", "fine")]:
         count = 10**9 if event == "reboot" else count + 375 * 10**8
         counts.append({"zero": 0, "lost": None}.get(event, count))
     found = read(counts)[0]

@@ -95,9 +95,10 @@ def check_observations(observations: Observations) -> Checked:
     else:
         ports = zip(map(port_in_label, counters), observations.values.T, strict=True)
         if draft := draft_topology({port: rates for port, rates in ports if port}):
+            size = f"{counted(len(draft.nodes), 'router')} and {counted(len(draft.circuits), 'link')}"
             message = (
-                f"Drafted a topology of {counted(len(draft.nodes), 'router')} and {counted(len(draft.circuits), 'link')} "
-                "from ports whose traffic matches. Review draft_topology, add the IGP weights, and give it as --topology."
+                f"Drafted a topology of {size} from ports whose traffic matches. "
+                "Review draft_topology, add the IGP weights, and give it as --topology."
             )
             findings += [Finding("note", "draft", "", message), *draft.findings]
     return Checked(

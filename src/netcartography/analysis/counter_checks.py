@@ -32,7 +32,7 @@ def gap_findings(observations: Observations) -> Iterator[Finding]:
     seen, names = ~np.isnan(observations.values), np.array(observations.counters, object)
     share, lasting = seen.mean(axis=0), lasting_samples(observations)
     explained = {finding.subject for finding in observations.findings if finding.severity == "error"}
-    silent = ~seen.any(axis=1)
+    silent = seen.sum(axis=1) == 0
     for start, stop in zip(*runs(silent), strict=True):
         if seen.any() and stop - start >= (lasting / 3 if stop == len(silent) else lasting):
             message = f"No counter has data {when(observations, start, stop - 1)}, so nothing is known of that time."
@@ -116,6 +116,7 @@ def capacity_findings(observations: Observations) -> Iterator[Finding]:
         capacity = 100 if percent else topology.capacity_bps(name) if topology else np.nan
         over = rates[rates > 1.05 * capacity]
         if len(over) >= max(min(lasting_samples(observations), len(rates)), 0.02 * len(rates)):
-            message = f"{name} reads up to {np.quantile(over, 0.9) / capacity:.3g} times its capacity, in {len(over):,} samples."
+            times = np.quantile(over, 0.9) / capacity
+            message = f"{name} reads up to {times:.3g} times its capacity, in {len(over):,} samples."
             mend = "Check the unit of the loads (bytes make a factor of 8), and that of the capacity."
             yield Finding("warning", "over_capacity", name, f"{message} {mend}")

@@ -23,7 +23,8 @@ def describe_mistake(mistake: Mistake, observations: Observations, topology: Top
     match mistake.kind:
         case "scaled":
             factor = round(max(mistake.factor, 1 / mistake.factor))
-            reads = f"{some_names(names)} read{'s' * (len(names) == 1)} {factor:,} times too {'high' if mistake.factor > 1 else 'low'}"
+            way = "high" if mistake.factor > 1 else "low"
+            reads = f"{some_names(names)} read{'s' * (len(names) == 1)} {factor:,} times too {way}"
             mend = "Check for bytes in place of bits." if factor == 8 else "Check the unit's prefix."
             return Finding("error", f"factor_of_{factor}", names[0], f"{reads} {span}. {proof} {mend}")
         case "swapped":
@@ -34,8 +35,9 @@ def describe_mistake(mistake: Mistake, observations: Observations, topology: Top
             return Finding("error", "wrong_port", names[0], f"{message} {proof} Check which ports they name.")
         case "misreads":
             message = (
-                f"{names[0]} does not show the traffic between {routers[0]} and {routers[1]} {span}: each router is off by "
-                f"about {size}, and together they balance. Check the ports of {some_names(names)}, or look for a parallel link."
+                f"{names[0]} does not show the traffic between {routers[0]} and {routers[1]} {span}: "
+                f"each router is off by about {size}, and together they balance. "
+                f"Check the ports of {some_names(names)}, or look for a parallel link."
             )
             return Finding("error", "wrong_port", names[0], message)
         case "missing_link":
@@ -50,7 +52,7 @@ def describe_mistake(mistake: Mistake, observations: Observations, topology: Top
 
 
 def routing_findings(observations: Observations, topology: Topology) -> Iterator[Finding]:
-    measured = ~np.isnan(observations.values).all(axis=0)
+    measured = np.isfinite(observations.values).sum(axis=0) > 0
     counters = [name for name, seen in zip(observations.counters, measured, strict=True) if seen]
     routing = observations.routing if measured.all() else build_routing(topology, counters)
     levels = np.array([median_seen(rates) for rates in observations.values.T[measured]])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,9 +30,9 @@ class Inputs:
     """Routers and links, as CSV, GraphML, GML or SNDlib."""
     routes: Path | None = None
     """Explicit paths, for the flows that do not follow shortest paths."""
-    values: Annotated[ValueOptions, VALUES] = ValueOptions()
-    columns: Annotated[ColumnOptions, COLUMNS] = ColumnOptions()
-    sources: Annotated[SourceOptions, SOURCES] = SourceOptions()
+    values: Annotated[ValueOptions, VALUES] = field(default_factory=ValueOptions)
+    columns: Annotated[ColumnOptions, COLUMNS] = field(default_factory=ColumnOptions)
+    sources: Annotated[SourceOptions, SOURCES] = field(default_factory=SourceOptions)
 
     def read(self) -> tuple[pd.DataFrame, Topology | None]:
         import netcartography as nc

@@ -13,8 +13,9 @@ import pandas as pd
 from netcartography.errors import InputError
 from netcartography.findings import Severity
 from netcartography.io.influx import annotated_tables, is_annotated
-from netcartography.io.layouts import Layouts, is_loads_header
+from netcartography.io.layouts import is_loads_header, table_series
 from netcartography.io.options import LoadOptions
+from netcartography.io.reading import Reading
 from netcartography.io.source import Source, period
 from netcartography.io.table import Table, frame_table, is_parquet, parse_csv, read_parquet
 from netcartography.io.text import naming, read_text
@@ -83,11 +84,11 @@ def _tables(path: Path, options: LoadOptions) -> list[Table]:
 
 
 def _from_tables(tables: Iterable[Table], options: LoadOptions, names: Names | None) -> Source:
-    layouts = Layouts(options, names)
-    series = [item for table in tables for item in layouts.series(table)]
+    reading = Reading(options, names)
+    series = [item for table in tables for item in table_series(table, reading)]
     if not series:
-        raise InputError("there are no samples. Export the file again.")
-    return Source(_crop(series, options), layouts.findings, layouts.stated, options.stamped == "end")
+        raise InputError("there are no samples of traffic. Check the export, or give --in-column and --out-column.")
+    return Source(_crop(series, options), reading.findings, reading.stated, options.stamped == "end")
 
 
 def _crop(series: Sequence[Series], options: LoadOptions) -> Sequence[Series]:

@@ -34,7 +34,8 @@ MISSING = [
     "\\n",
 ]
 _GROUPING = "[ '’_\u00a0\u202f]"
-_CELL = rf"^(?P<number>[+-]?(?:(?i:inf(?:inity)?)|[.,]?\d(?:[\d.,]|{_GROUPING}\d)*(?:[eE][+-]?\d+)?))[\s\x{{a0}}]*(?P<unit>.*)$"
+_NUMBER = rf"[+-]?(?:(?i:inf(?:inity)?)|[.,]?\d(?:[\d.,]|{_GROUPING}\d)*(?:[eE][+-]?\d+)?)"
+_CELL = rf"^(?P<number>{_NUMBER})[\s\x{{a0}}]*(?P<unit>.*)$"
 
 
 def _shows_decimal(mark: str, other: str) -> str:

@@ -11,7 +11,7 @@ COUNTER = ("counter", "link", "series", "metric", "label", "name", "variable", "
 VALUE = ("value", "rate", "load", "traffic", "bps", "octets", "bytes", "utilization", "utilisation")
 DEVICE = ("device", "router", "hostname", "sysname", "node", "agenthost", "producer", "source", "host", "instance")
 PORT = ("port", "ifname", "interface", "interfacename", "portname", "iface", "intf", "ifdescr", "name")
-DIRECTION = ("direction", "dir", "field", "metric")
+DIRECTION = ("direction", "dir", "field")
 # A change in one of these starts another series of the same port.
 IDENTITY = ("ifindex", "ifalias", "ifdescr", "description", "job", "instance", "poller", "table")
 

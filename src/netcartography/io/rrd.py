@@ -137,7 +137,8 @@ def read_rrd(source: Path, options: LoadOptions, names: Names | None) -> Source:
     series = [item for file in files for item in _fetch(file, since, until, step, options, findings)]
     if not series:
         raise InputError(
-            f"the files have no samples in that period; they end at {format_time(newest.last_update * SECOND)}. Check --since and --until."
+            f"the files have no samples in that period; they end at {format_time(newest.last_update * SECOND)}. "
+            "Check --since and --until."
         )
     return Source(series, findings, True, False, [*(file.path for file in files), *listing], step * SECOND)
 
@@ -163,7 +164,8 @@ def _fetch(
         unit, raw = stated_unit(options.unit) if options.unit else BYTES, rows[:, 1 + header.split().index(name)]
         port, ceiling = Port(file.device, file.port, side), float(file.info[f"ds[{name}].max"])
         if not math.isnan(ceiling) and np.count_nonzero((raw[:-1] > 0.8 * ceiling) & np.isnan(raw[1:])):
-            message = f"{port.label} has gaps where it nears {format_rate(ceiling * unit.factor)}, above which {file.path.name} drops samples."
+            most = format_rate(ceiling * unit.factor)
+            message = f"{port.label} has gaps where it nears {most}, above which {file.path.name} drops samples."
             findings.append(
                 Finding("warning", "rrd_maximum", port.label, f"{message} Raise it with `rrdtool tune --maximum`.")
             )

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import pyarrow.csv
 from clevercsv import Sniffer
 
 from netcartography.errors import InputError
+from netcartography.io.rate_units import split_unit
 from netcartography.io.spreadsheet import unprotect
 from netcartography.io.text import read_text
 from netcartography.network import limits
@@ -47,6 +49,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
+
+    @cached_property
+    def bare_header(self) -> list[str]:
+        """The names without their units."""
+        return [split_unit(name)[0] for name in self.header]
 
     def find(self, aliases: Iterable[str]) -> int | None:
         """The column with the first of these keys that any has."""
@@ -105,11 +112,11 @@ def read_list(path: Path, *required: Sequence[str]) -> Table:
 
 
 def read_parquet(path: Path) -> Table:
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetFile
 
     try:
         with path.open("rb") as stream:
-            file = pyarrow.parquet.ParquetFile(stream)
+            file = ParquetFile(stream)
             limits.check_values(file.metadata.num_rows * file.metadata.num_columns)
             table = file.read()
     except pa.ArrowException as error:

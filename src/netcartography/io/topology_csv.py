@@ -41,8 +41,9 @@ class _Columns:
         self.weight = table.find(WEIGHT)
         bare = [split_unit(name) for name in table.header]
         self.capacity = replace(table, header=[name for name, _ in bare]).find(CAPACITY)
+        self.unit: Unit | None = BITS
         if self.capacity is None:
-            self.capacity, self.unit = table.find(["capacitybps"]), BITS
+            self.capacity = table.find(["capacitybps"])
         else:
             self.unit = bare[self.capacity][1] or CAPACITY[column_key(bare[self.capacity][0])]
         self.axes = {(end, axis): table.find(_of_end(end, AXES[axis][0])) for end in ENDS for axis in AXES}

@@ -160,8 +160,8 @@ def _join(pieces: Sequence[Series], place: Place | None) -> _Joined:
 
 def _number_repeats(series: Sequence[Series], findings: list[Finding]) -> list[_Joined]:
     by_port = defaultdict(list)
-    for position, item in enumerate(series):
-        by_port[item.port or position].append(item)
+    for position, piece in enumerate(series):
+        by_port[piece.port or position].append(piece)
     joined = []
     for pieces in by_port.values():
         apart = len(pieces) > 1 and _overlap([piece.only(piece.present) for piece in pieces])

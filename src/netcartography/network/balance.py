@@ -51,14 +51,14 @@ class Books:
         return float(max(steady, np.median(np.abs(excess) / (slack + 3 * noise))))
 
 
-def _router_signs(topology: Topology, counters: Sequence[str], usable: Bools) -> tuple[Floats, Bools]:
+def _router_signs(topology: Topology, counters: Sequence[str], usable: Bools) -> tuple[np.ndarray, Bools]:
     size, links = len(topology.nodes), len(topology.links)
     sides = np.full((len(topology.labels), 2), size)  # the last row stands for the world outside
     sides[:links] = topology.ends
     sides[links : links + size, 1] = sides[links + size :, 0] = np.arange(size)
     signs, counted = np.zeros((size + 1, len(counters)), np.int8), np.zeros(len(sides), bool)
     # A counter of parallel links goes before those of its members, and no link is counted twice.
-    for column in sorted(np.flatnonzero(usable), key=lambda column: -len(topology.counters[counters[column]])):
+    for column in sorted(np.flatnonzero(usable).tolist(), key=lambda column: -len(topology.counters[counters[column]])):
         elements = list(topology.counters[counters[column]])
         if not counted[elements].any():
             counted[elements] = True
@@ -86,13 +86,13 @@ class Balance:
     """`signs` is +1 where a counter enters a router and -1 where it leaves. `whole` routers have all their counters."""
 
     def __init__(self, topology: Topology, counters: Sequence[str], values: Floats, window: int) -> None:
-        self.signs, self.whole = _router_signs(topology, counters, ~np.isnan(values).all(axis=0))
+        self.signs, self.whole = _router_signs(topology, counters, np.isfinite(values).sum(axis=0) > 0)
         self.values, self._doubt = _patched(values)
         self.rows = np.arange(len(values))
         self._windows = np.array_split(self.rows, max(1, len(values) // window))
         self._tolerance = self._noise = 1.0
         some = self.rows[:: len(values) // 500 + 1]
-        books = [self.books([router], some) for router in np.flatnonzero(self.whole)]
+        books = [self.books([router], some) for router in np.flatnonzero(self.whole).tolist()]
         books = [each for each in books if median_seen(each.slack) > 2 * TINY]
         self._tolerance, self._noise = TOLERANCE[1], NOISIEST
         if len(books) > 2:
@@ -133,5 +133,5 @@ class Balance:
         stretch = (self.rows >= score[: stop + 1].argmin()) & (self.rows < stop)
         rows = np.flatnonzero(stretch | helps)
         for table in (self.values, self._doubt):
-            table[np.ix_(rows, edit.columns)] = table[np.ix_(rows, edit.sources)] * edit.factor
+            table[rows[:, None], edit.columns] = table[rows[:, None], edit.sources] * edit.factor
         return stretch

@@ -69,9 +69,11 @@ def pair_ports(rates: Mapping[Port, Floats]) -> list[Pair]:
     fits = []
     for one, other in candidates:
         if names[one][0] != names[other][0] and np.abs(level[one] - level[other, ::-1]).max() < 1:
-            error = np.fmax(*(mismatch(both[one, side], both[other, 1 - side], LEAST_SHARED) for side in (0, 1)))
+            error = np.fmax.reduce(
+                [mismatch(*ends, LEAST_SHARED) for ends in zip(both[one], both[other, ::-1], strict=True)]
+            )
             # Steady ports, such as those that carry only keepalives, would all fit each other.
-            swing = np.fmax(*(mismatch(side, np.roll(side, len(side) // 3)) for side in both[one]))
+            swing = np.fmax.reduce([mismatch(side, np.roll(side, len(side) // 3)) for side in both[one]])
             if error < min(AGREE, swing / 2):
                 fits.append((float(error), one, other))
     fits.sort()

@@ -8,7 +8,7 @@ import numpy as np
 
 from netcartography.network.balance import Balance, Edit, median_seen
 from netcartography.network.topology import Topology
-from netcartography.numerics.arrays import Ints
+from netcartography.numerics.arrays import Floats, Ints
 
 FACTORS = (8.0, 1 / 8, 1e3, 1e-3)
 SAMPLES_TRIED = 150
@@ -122,6 +122,7 @@ def _likely_edits(
         return np.median(np.nan_to_num(np.abs(excess + change), nan=np.inf), axis=-1)
 
     for column in np.flatnonzero(signs).tolist() if len(excess) else ():
+        choices: list[tuple[tuple[int, ...], Floats, list[Ints], Floats]]
         choices = [((column,), signs[column] * values[column], [elsewhere], signs[column] * values[elsewhere])]
         if signs[column] < 0 and column in opposite and signs[back := opposite[column]]:
             net = values[back] - values[column]

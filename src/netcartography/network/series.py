@@ -58,6 +58,10 @@ def port_in_label(label: str) -> Port | None:
     return None
 
 
+def present(values: np.ndarray) -> Bools:
+    return values != NO_READING if values.dtype == np.uint64 else ~np.isnan(values)
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """`time` rises strictly. `values` are float rates, or uint64 cumulative octets.
@@ -78,7 +82,7 @@ class Series:
 
     @property
     def present(self) -> Bools:
-        return self.values != NO_READING if self.cumulative else ~np.isnan(self.values)
+        return present(self.values)
 
     @property
     def title(self) -> str:
