@@ -1,73 +1,231 @@
 """The traffic matrix over time, with a range for each estimate."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from netcartography.analysis.faults import Faults, find_faults
 from netcartography.analysis.fill import FilledLoads, fill_observations
+from netcartography.analysis.measured_flows import align_flows
 from netcartography.analysis.observations import Observations, observe
+from netcartography.analysis.reroutes import routings_in_force
 from netcartography.analysis.result import Result
+from netcartography.errors import InputError
+from netcartography.findings import Finding
 from netcartography.io.output import Outputs
+from netcartography.io.planning import UNKNOWN_CAPACITY, Demand, circuits
+from netcartography.io.pyntm import pyntm_model
+from netcartography.io.sndlib_export import sndlib_network
+from netcartography.methods.filling.held_out import NORMAL_REACH
+from netcartography.methods.tomography.flows import FlowEstimate, Method, estimate_flows
+from netcartography.methods.tomography.problem import Problem
 from netcartography.network.topology import Topology
-from netcartography.units import counted
+from netcartography.units import counted, format_duration, format_rate
+
+ExportFormat = Literal["pyntm", "sndlib"]
+WELL_DETERMINED = 0.25  # the most that the range may reach to either side, as a share of the flow's mean
+POOR_FIT = 0.05
+FLOWS_SHOWN = 3
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Demands(Result):
-    """`low` and `high` bound a 90% range. `flows` has a row per flow, in the order of the columns."""
+    """`low` and `high` bound a 90% range. `flows` has a row per flow, in the order of the columns.
+
+    `misfit` is how far the loads that the demands cause are from the counters: Σ|difference| / Σ load.
+    """
 
     demands: pd.DataFrame
     low: pd.DataFrame
     high: pd.DataFrame
     flows: pd.DataFrame
+    topology: Topology
+    method: Method = "covariance"
+    misfit: float = 0.0
+    exports: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def busy_hour(self) -> slice:
+        """The rows of the hour in which the network carried most."""
+        samples = int(np.clip(round(pd.Timedelta(hours=1) / self._step), 1, len(self.demands)))
+        first = int(np.convolve(self.demands.to_numpy().sum(axis=1, dtype=float), np.ones(samples), "valid").argmax())
+        return slice(first, first + samples)
+
+    def at(self, time: str | datetime | None = None) -> pd.Series:
+        """The demands in the sample that holds this time (UTC if it has no zone), or their mean in the busy hour."""
+        return self.demands.iloc[self._rows(time)].astype(float).mean()
+
+    def with_exports(self, formats: Iterable[ExportFormat], time: str | datetime | None = None) -> "Demands":
+        """A result whose `write` also saves the topology, with the demands `at` that time, for planning tools."""
+        times, exports = self.demands.index[self._rows(time)], {}
+        matrix = list(map(Demand, self.flows.source, self.flows.target, self.at(time)))
+        for name in formats:
+            if name == "pyntm":
+                exports["pyntm_model.tsv"] = pyntm_model(self.topology, matrix)
+            elif name == "sndlib":
+                minutes = len(times) * self._step / pd.Timedelta(minutes=1)
+                exports["sndlib_network.txt"] = sndlib_network(self.topology, matrix, times[0], minutes)
+            else:
+                raise InputError(
+                    f"There is no export format {name!r}. Choose from {', '.join(get_args(ExportFormat))}."
+                )
+        period = f"the {format_duration(len(times) * self._step.total_seconds())} from {times[0]:%Y-%m-%d %H:%M} UTC"
+        notes = (Finding("note", "export", "", f"The export holds {period}."), *_lost_in_export(self.topology))
+        return replace(self, exports=exports, findings=(*self.findings, *notes))
 
     def outputs(self) -> Outputs:
-        return {"demands": self.demands, "demands_low": self.low, "demands_high": self.high, "flows": self.flows}
+        tables = {"demands": self.demands, "demands_low": self.low, "demands_high": self.high, "flows": self.flows}
+        return {**tables, **self.exports}
 
     def summary(self) -> dict[str, object]:
-        return {"flows": len(self.flows), "well_determined_flows": int(self.flows.well_determined.sum())}
+        return {
+            "demands_method": self.method,
+            "flows": len(self.flows),
+            "well_determined_flows": int(self.flows.well_determined.sum()),
+            "misfit": self.misfit,
+            "busy_hour": self.demands.index[self.busy_hour.start].strftime("%Y-%m-%dT%H:%M:%SZ"),
+        }
 
     def describe(self) -> list[str]:
-        return [f"Estimated {counted(len(self.flows), 'flow')}."]
+        sure, total = self.flows.mean_bps[self.flows.well_determined], self.flows.mean_bps.sum()
+        lines = [
+            f"Estimated {counted(len(self.flows), 'flow')}, which match the counters to {self.misfit:.1%}. "
+            f"Well determined: {len(sure):,}, with {sure.sum() / (total or 1):.0%} of the traffic.",
+            f"The busy hour began {self.demands.index[self.busy_hour.start]:%Y-%m-%d %H:%M} UTC, "
+            f"with {format_rate(self.at().sum())} in all. The largest flows on average:",
+        ]
+        for flow in self.flows.nlargest(FLOWS_SHOWN, "mean_bps").itertuples():
+            ends = f"{format_rate(flow.low_bps)} to {format_rate(flow.high_bps)}"
+            lines.append(f"  {flow.Index}  {format_rate(flow.mean_bps)} ({ends})")
+        return lines
+
+    @property
+    def _step(self) -> pd.Timedelta:
+        return self.demands.index[1] - self.demands.index[0]
+
+    def _rows(self, time: str | datetime | None) -> slice:
+        if time is None:
+            return self.busy_hour
+        moment, index = export_time(time), self.demands.index
+        row = (moment - index[0]) // self._step
+        if not 0 <= row < len(index):
+            raise InputError(
+                f"There are no loads at {moment:%Y-%m-%d %H:%M} UTC. "
+                f"Choose a time from {index[0]:%Y-%m-%d %H:%M} to {index[-1]:%Y-%m-%d %H:%M} UTC."
+            )
+        return slice(row, row + 1)
 
 
-def estimate_demands(loads: pd.DataFrame, topology: Topology) -> Demands:
+def export_time(time: str | datetime) -> pd.Timestamp:
+    moment = pd.to_datetime(time, utc=True, format="ISO8601", errors="coerce")
+    if pd.isna(moment):
+        raise InputError(f"{time!r} is not a time. Write it like 2025-03-03T14:00:00Z.")
+    return moment
+
+
+def estimate_demands(
+    loads: pd.DataFrame,
+    topology: Topology,
+    *,
+    method: Method = "covariance",
+    measured_flows: pd.DataFrame | None = None,
+) -> Demands:
+    """`measured_flows` is a table like the loads with a column `A->B` per flow. It may have gaps, and its own times."""
     observations = observe(loads, topology)
-    return demands_from_observations(observations, find_faults(observations))
+    faults = find_faults(observations)
+    return demands_from_observations(observations, faults, method=method, measured_flows=measured_flows)
 
 
-def demands_from_observations(observations: Observations, faults: Faults, filled: FilledLoads | None = None) -> Demands:
-    filled = filled or fill_observations(observations, faults)
-    loads = filled.loads[list(observations.counters)].to_numpy()
-    known = ~np.isnan(loads).any(axis=0)
+def demands_from_observations(
+    observations: Observations,
+    faults: Faults,
+    filled: FilledLoads | None = None,
+    *,
+    method: Method = "covariance",
+    measured_flows: pd.DataFrame | None = None,
+) -> Demands:
+    """`filled` saves filling the gaps again, unless it has kept misread samples."""
+    if method not in get_args(Method):
+        raise InputError(f"There is no demands method {method!r}. Choose from {', '.join(get_args(Method))}.")
     routing = observations.routing
-    demands, spread = np.zeros((2, len(loads), len(routing.flows)))
-    for rows, rerouted in faults.spans:
-        matrix, seen = rerouted.matrix.toarray()[known], loads[rows][:, known]
-        prior = np.ones(matrix.shape[1])
-        for _ in range(50):
-            prior *= (seen.mean(axis=0) / np.maximum(matrix @ prior, 1e-9)) @ matrix / np.maximum(matrix.sum(0), 1e-9)
-        gain = np.linalg.pinv((matrix * prior) @ matrix.T, hermitian=True) @ (matrix * prior)
-        demands[rows] = np.maximum(prior + (seen - matrix @ prior) @ gain, 0)
-        spread[rows] = 1.645 * prior * np.sqrt(np.maximum(1 - (gain * matrix).sum(axis=0), 0))
-    low, high = np.maximum(demands - spread, 0), demands + spread
-    source, target = np.array(routing.topology.nodes)[routing.pairs.T]
-    flows = pd.DataFrame(
-        {
-            "source": source,
-            "target": target,
-            "mean_bps": demands.mean(axis=0),
-            "well_determined": (high - low).mean(axis=0) < 0.5 * demands.mean(axis=0),
-        },
-        pd.Index(routing.flows, name="flow"),
+    measured, measured_numbers, sources = np.empty((len(observations.time), 0)), np.empty(0, np.int64), ()
+    if measured_flows is not None:
+        measured, measured_numbers, sources = align_flows(measured_flows, observations)
+    trusted = np.where(faults.misread, np.nan, observations.values)
+    polled = ~np.isnan(trusted).all(axis=0)
+    if not routing.matrix[polled].nnz:
+        raise InputError("No flow of the topology passes a counter that has readings. Check the IGP weights.")
+    counters = [name for name, has_readings in zip(observations.counters, polled, strict=True) if has_readings]
+    if filled is None or (filled.measured[counters].to_numpy() & faults.misread[:, polled]).any():
+        filled = fill_observations(replace(observations, values=trusted), faults)
+
+    loads = np.ascontiguousarray(filled.loads[counters])
+    unit = loads.mean() or 1.0
+    variance = ((filled.high[counters].to_numpy() - loads) / (NORMAL_REACH * unit)) ** 2
+    routings, routed_by = routings_in_force(faults, tuple(counters))
+    per_day = observations.samples_per_day
+    problem = Problem(
+        loads / unit, variance, routings, routed_by, routing.pairs, per_day, measured / unit, measured_numbers
     )
+    estimate = estimate_flows(problem, method)
+    for table in estimate.flows, estimate.low, estimate.high:
+        table *= unit
+
+    flows = _flow_table(observations, estimate, problem)
     return Demands(
-        demands=observations.table(demands, routing.flows),
-        low=observations.table(low, routing.flows),
-        high=observations.table(high, routing.flows),
+        demands=observations.table(estimate.flows, routing.flows),
+        low=observations.table(estimate.low, routing.flows),
+        high=observations.table(estimate.high, routing.flows),
         flows=flows,
-        findings=observations.findings,
-        sources=observations.sources,
+        topology=routing.topology,
+        method=method,
+        misfit=estimate.misfit,
+        findings=(*observations.findings, *_findings(flows, problem, estimate.misfit if method != "gravity" else 0)),
+        sources=(*observations.sources, *sources),
     )
+
+
+def _flow_table(observations: Observations, estimate: FlowEstimate, problem: Problem) -> pd.DataFrame:
+    routing = observations.routing
+    source, target = np.array(routing.topology.nodes)[routing.pairs.T]
+    mean, low, high = (table.mean(axis=0, dtype=float) for table in (estimate.flows, estimate.low, estimate.high))
+    measured_share = np.zeros(len(mean))
+    measured_share[problem.measured_flows] = (~np.isnan(problem.measured)).mean(axis=0)
+    columns = {
+        "source": source,
+        "target": target,
+        "mean_bps": mean,
+        "low_bps": low,
+        "high_bps": high,
+        "peak_bps": estimate.flows.max(axis=0).astype(float),
+        "well_determined": high - low <= 2 * WELL_DETERMINED * mean,
+        "measured_share": measured_share,
+    }
+    return pd.DataFrame(columns, pd.Index(routing.flows, name="flow"))
+
+
+def _findings(flows: pd.DataFrame, problem: Problem, misfit: float) -> Iterator[Finding]:
+    if len(unseen := flows.index[(problem.routing.sum(axis=0) == 0) & (flows.measured_share == 0)]):
+        message = f"No counter sees {counted(len(unseen), 'flow')}, such as {unseen[0]}. Such a flow's size is a guess."
+        yield Finding("warning", "unseen_flows", "", message)
+    if misfit > POOR_FIT:
+        message = (
+            f"No demands explain the counters: {misfit:.0%} of the load is left over. Check the topology and the units."
+        )
+        yield Finding("warning", "poor_fit", "", message)
+
+
+def _lost_in_export(topology: Topology) -> Iterator[Finding]:
+    if unknown := sum(all(math.isnan(link.capacity_bps) for link in links) for links, _ in circuits(topology)):
+        message = (
+            f"The export gives {format_rate(UNKNOWN_CAPACITY)} as the capacity of {counted(unknown, 'circuit')}. "
+            "Add capacity_bps to the topology to plan with real ones."
+        )
+        yield Finding("warning", "export", "", message)
+    if topology.routes:
+        yield Finding("warning", "export", "", "The export leaves out the explicit routes.")

@@ -1,13 +1,26 @@
 """`netcarto fill`."""
 
+from typing import Literal
+
 from netcartography.cli.inputs import Inputs
 from netcartography.cli.output import DEFAULT_OUTPUT, Output, working
 
 
-def fill(*, inputs: Inputs, output: Output = DEFAULT_OUTPUT) -> None:
-    """Complete the link loads, with a range for each estimate."""
+def fill(
+    *,
+    inputs: Inputs,
+    method: Literal["smoother", "interpolation", "dictionary", "wavelets", "entropy"] = "smoother",
+    output: Output = DEFAULT_OUTPUT,
+) -> None:
+    """Complete the link loads, with a range for each estimate.
+
+    Parameters
+    ----------
+    method
+        The smoother is the most accurate. The others are published methods and baselines.
+    """
     import netcartography as nc
 
     with working("Filling the gaps"):
-        result = nc.fill(*inputs.read())
+        result = nc.fill(*inputs.read(), method=method)
     output.deliver(result)

@@ -13,3 +13,10 @@ def complete_with_interpolation(data: Floats) -> Floats:
         if not lost.all():
             column[lost] = np.interp(rows[lost], rows[~lost], column[~lost])
     return complete
+
+
+def distance_to_reading(data: Floats) -> Floats:
+    """How many rows lie between each cell and the nearest value in its column."""
+    here = np.arange(len(data))[:, None]
+    rows = np.where(np.isnan(data), np.nan, here)
+    return np.fmin(here - np.fmax.accumulate(rows), np.fmin.accumulate(rows[::-1])[::-1] - here)

@@ -2,7 +2,9 @@
 
 With A the `shapes` (a column per source), the readings y follow
 
-    level[t] = decay · level[t−1] + A·step[t]        signal[t] = level[t] + A·spike[t]        y[t] = signal[t] + noise[t]
+    level[t] = decay · level[t−1] + A·step[t]
+    signal[t] = level[t] + A·spike[t]
+    y[t] = signal[t] + noise[t]
 
 and level[0] = A·step[0]. The state has a value per column of y, so the cost hardly depends on the number of sources.
 The backward pass is the disturbance smoother of Durbin and Koopman, whose r, N, u and D appear in the kernels.

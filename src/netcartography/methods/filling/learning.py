@@ -1,0 +1,125 @@
+"""Smooth a group of counters again and again, and learn the model from what each pass leaves unexplained.
+
+Loads here are in units of each counter's usual step. The sources are the flows, a few patterns that many flows follow
+together, and one source per counter for whatever the topology does not explain.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netcartography.methods.filling.rhythms import repeating_part
+from netcartography.methods.filling.volatility import OVERRELAXATION, Volatility
+from netcartography.methods.interpolation import complete_with_interpolation
+from netcartography.numerics.arrays import Bools, Floats
+from netcartography.numerics.kalman import Evidence, smooth
+
+MEMORY_DAYS = 2  # a lost counter drifts back to its mean over this time
+SPIKE_SHARE = 0.5  # of the variance of a step, at first
+COMMON_PATTERNS = 6
+PATTERN_HOURS = 2
+FIRST_NOISE = 0.01
+LEAST_NOISE = 1e-4
+PASSES_FOR_SHAPES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    mean: Floats
+    variance: Floats
+    noise: Floats
+
+
+def learn_and_smooth(
+    loads: Floats, held_out: Bools, flows: Floats | None, flow_variance: Floats | None, per_day: float, passes: int
+) -> Posterior:
+    """Only the last pass sees the `held_out` readings. At those, the result is that of the pass before.
+
+    `flows` has a column per flow, and `flow_variance` is a first guess at the variance of its steps.
+    """
+    training = np.where(held_out, np.nan, loads)
+    decay = float(np.exp(-1 / (MEMORY_DAYS * per_day)))
+    estimate = complete_with_interpolation(training)
+    if flows is None or flow_variance is None:
+        estimate = _smooth_without_flows(training, estimate, decay)
+        flows, flow_variance, own_variance = _principal_steps(estimate)
+    else:
+        estimate, misfit = _nearest_consistent(estimate, flows, (~np.isnan(training)).mean(axis=0))
+        own_variance = 1e-5 + (1 - decay**2) * misfit
+    patterns, pattern_variance = _common_patterns(estimate, per_day)
+    shapes = np.hstack([flows, patterns, np.eye(len(flows))])
+    variance = np.concatenate([flow_variance, pattern_variance, own_variance])
+    steps = Volatility.steady(variance * (1 - SPIKE_SHARE), len(loads))
+    spikes = Volatility.steady(variance * SPIKE_SHARE / 2, len(loads))
+    rhythm, noise_share = np.zeros_like(loads), FIRST_NOISE**2
+
+    for passes_left in range(passes - 1, -1, -1):
+        baseline = np.cumsum(rhythm, axis=0)
+        baseline += (estimate - baseline).mean(axis=0)
+        noise = noise_share * (estimate**2 + 1)
+        steps.now[0] = steps.usual / (1 - decay**2)
+        fit = smooth((training if passes_left else loads) - baseline, shapes, decay, steps.now, spikes.now, noise)
+        if not passes_left:
+            break
+        estimate, uncertainty = baseline + fit.mean, fit.variance
+        # Scores times the variances without bursts, so that one large burst does not pass for a rhythm.
+        moves = (steps.hourly * fit.steps.score)[1:] @ shapes.T
+        moves += np.diff((spikes.hourly * fit.spikes.score) @ shapes.T, axis=0)
+        rhythm[1:] += moves
+        rhythm = repeating_part(rhythm, per_day)
+        noise_share = max(noise_share * _noise_change(noise, fit.noise), LEAST_NOISE**2)
+        of_steps, of_spikes = steps.weigh(fit.steps), spikes.weigh(fit.spikes)
+        steps, spikes = steps.revised(of_steps, of_spikes, per_day), spikes.revised(of_spikes, of_steps, per_day)
+    mean = np.where(held_out, estimate, baseline + fit.mean)
+    # Held-out errors will set the width of the ranges, so the variances must be on the scale of that earlier pass.
+    lost = np.isnan(loads)
+    drift = np.median((uncertainty[lost] + 1e-12) / (fit.variance[lost] + 1e-12))
+    return Posterior(mean, np.where(held_out, uncertainty, drift * fit.variance), noise)
+
+
+def _nearest_consistent(loads: Floats, flows: Floats, share_seen: Floats) -> tuple[Floats, Floats]:
+    """The nearest loads that some flows could cause, and how far each counter typically is from them, squared."""
+    weight = np.sqrt(share_seen)
+    weighted = flows * weight[:, None]
+    values, vectors = np.linalg.eigh(weighted @ weighted.T)
+    laws = vectors[:, values < 1e-11 * values[-1]]
+    misfit = (loads * weight) @ laws @ laws.T
+    return loads - misfit / weight, np.median(misfit**2, axis=0)
+
+
+def _common_patterns(loads: Floats, per_day: float) -> tuple[Floats, Floats]:
+    """The leading directions of change over a few hours, and the variance of a step along each."""
+    lag = int(np.clip(PATTERN_HOURS * per_day / 24, 1, max(len(loads) // 4, 1)))
+    changes = loads[lag:] - loads[:-lag]
+    values, vectors = np.linalg.eigh(changes.T @ changes / (len(changes) * lag))
+    return vectors[:, -COMMON_PATTERNS:], values[-COMMON_PATTERNS:] / 2
+
+
+def _principal_steps(loads: Floats) -> tuple[Floats, Floats, Floats]:
+    """With no topology, the eigenvectors of the steps stand in for flows. A short history trusts them less."""
+    steps = np.diff(loads, axis=0)
+    steps /= np.sqrt(1 + (steps**2).mean(axis=1, keepdims=True) / 10)
+    covariance = steps.T @ steps / len(steps)
+    doubt = len(covariance) / (len(covariance) + 4 * len(steps))
+    values, vectors = np.linalg.eigh(covariance)
+    return vectors, (1 - doubt) * np.maximum(values, 0), doubt * (np.diag(covariance) + 0.1)
+
+
+def _smooth_without_flows(loads: Floats, estimate: Floats, decay: float) -> Floats:
+    """Interpolation hides the sums that hold between counters. Each pass restores them a little more."""
+    for _ in range(PASSES_FOR_SHAPES):
+        vectors, values, own = _principal_steps(estimate)
+        variance = np.tile(np.concatenate([values, own]), (len(loads), 1))
+        steps, mean = variance * (1 - SPIKE_SHARE), estimate.mean(axis=0)
+        steps[0] /= 1 - decay**2
+        shapes = np.hstack([vectors, np.eye(len(vectors))])
+        fit = smooth(loads - mean, shapes, decay, steps, variance * SPIKE_SHARE / 2, np.zeros_like(loads))
+        estimate = mean + fit.mean
+    return estimate
+
+
+def _noise_change(noise: Floats, evidence: Evidence) -> float:
+    """The median over counters, so that a few that fit no law are left to their own sources."""
+    leverage = (noise * evidence.information).sum(axis=0) + 1e-3
+    ratio = ((noise * evidence.score**2).sum(axis=0) + 1e-3) / leverage
+    return float(np.quantile(ratio, 0.5, weights=leverage, method="inverted_cdf")) ** OVERRELAXATION
