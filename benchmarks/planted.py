@@ -31,7 +31,7 @@ def orthonormal_rows(links: int, flows: int, seed: int = 0) -> np.ndarray:
 
 
 def plant(routing, samples, rank, density, noise=0.0, missing=0.0, size=3.0, seed=0) -> Planted:
-    """Gaussian factors whose product has entries of variance 1, and anomalies of either sign, from `size` to twice it."""
+    """Gaussian low-rank entries of variance 1, and anomalies of either sign, from `size` to twice that."""
     random = np.random.default_rng(seed)
     links = routing.shape[0]
     low_rank = random.standard_normal((samples, rank)) @ random.standard_normal((rank, links)) / np.sqrt(max(rank, 1))

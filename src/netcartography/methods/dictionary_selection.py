@@ -12,7 +12,7 @@ from netcartography.methods.dictionary_training import Regime, train
 from netcartography.numerics.arrays import Floats
 
 # Each grid comes with the position at which the search starts.
-ATOMS = (2, 4, 8, 16, 24, 32, 48, 64, 96, 128), 4
+ATOMS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128), 6
 SPARSE_WEIGHTS = (1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001), 4
 SMOOTHNESS_WEIGHTS = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1), 1  # before division by the Laplacian's mean diagonal
 FOLDS, HIDDEN_SHARE = 2, 0.1

@@ -1,0 +1,72 @@
+"""Where the noise-free problem recovers a planted solution: `python -m benchmarks.recovery_region [PICTURE]`."""
+
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from threadpoolctl import threadpool_limits
+
+from benchmarks.planted import orthonormal_rows, plant, random_network, relative_error
+from netcartography.errors import ConvergenceWarning
+from netcartography.methods import principal_component_pursuit
+
+SAMPLES, TRIALS = 180, 3
+RANKS = (1, 2, 4, 6, 9, 12, 16, 21)
+DENSITIES = (0.002, 0.005, 0.01, 0.02, 0.04, 0.07, 0.11, 0.16, 0.22)
+EXACT = 1e-6
+
+
+def routings():
+    for links in (90, 45, 23):
+        yield f"orthonormal rows, {links} × 90", orthonormal_rows(links, 90)
+    yield "10 routers, 60 × 90", random_network(10).matrix
+
+
+def recovered(routing, rank, density, seed):
+    """Whether the low-rank part came back, and whether the flow anomalies did too."""
+    truth = plant(routing, SAMPLES, rank, density, size=1.0, seed=seed)
+    # Far outside the region convergence is slow, and a run cut short can only count as a failure.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        fit = principal_component_pursuit(truth.data, routing, tolerance=EXACT / 3, max_iterations=200)
+    loads = relative_error(fit.low_rank, truth.low_rank) < EXACT
+    return loads, loads and relative_error(fit.sparse, truth.sparse) < EXACT
+
+
+def region(routing):
+    """The share of trials that succeed, (density, rank, 2)."""
+    cells = [[[recovered(routing, r, d, seed) for seed in range(TRIALS)] for r in RANKS] for d in DENSITIES]
+    return np.mean(cells, axis=2)
+
+
+def draw(regions, path):
+    figure = Figure(figsize=(11, 5.6), layout="constrained")
+    panels = figure.subplots(2, len(regions), sharex=True, sharey=True)
+    for column, (name, shares) in zip(panels.T, regions.items(), strict=True):
+        for panel, share in zip(column, np.moveaxis(shares, 2, 0), strict=True):
+            image = panel.imshow(share, origin="lower", aspect="auto", cmap="Blues", vmin=0, vmax=1)
+        column[0].set_title(name, fontsize=11)
+        column[1].set_xticks(range(len(RANKS)), RANKS)
+        column[1].set_xlabel("rank")
+    for panel, part in zip(panels[:, 0], ("Low-rank part", "Both parts"), strict=True):
+        panel.set_yticks(range(len(DENSITIES)), [f"{100 * density:g}%" for density in DENSITIES])
+        panel.set_ylabel(f"{part}\nanomalous share of flow samples")
+    figure.colorbar(image, ax=panels, label=f"share of {TRIALS} trials recovered to {EXACT:g}", aspect=40)
+    figure.savefig(path, dpi=90)
+
+
+def main(picture: str = "docs/images/recovery-region.png") -> None:
+    regions = {name: region(routing) for name, routing in routings()}
+    densest = {
+        name: (np.cumprod(shares[..., 1] > 0.5, axis=0) * np.array(DENSITIES)[:, None]).max(axis=0) * 100
+        for name, shares in regions.items()
+    }
+    print("The highest density of anomalies, in percent, up to which most trials recover both parts:")
+    print(pd.DataFrame(densest, pd.Index(RANKS, name="rank")).T.to_string(float_format="%.3g"))
+    draw(regions, picture)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main(*sys.argv[1:])
