@@ -38,6 +38,19 @@ def test_one_counter_that_stopped_is_named(day, dead):
     assert verdict.warnings == ("1 of 10 counters gave no new reading in the last 30 min: B->C",)
 
 
+def test_a_last_poll_in_progress_is_no_alarm_but_two_lost_ones_are(day):
+    day.values[-1] = np.nan
+    assert reach_verdict(day, [], []).tone == "quiet"
+    day.values[-2] = np.nan
+    assert reach_verdict(day, [], []).tone == "alarm"
+
+
+def test_one_live_counter_does_not_hide_that_the_others_stopped(day):
+    day.values[200:, 1:] = np.nan
+    verdict = reach_verdict(day, [], [])
+    assert (verdict.tone, verdict.headline) == ("alarm", "Most counters have stopped")
+
+
 def test_a_blackout_in_the_middle_is_told(day):
     day.values[120:156] = np.nan
     assert "for 3 h from 10:00 UTC" in reach_verdict(day, [], []).warnings[0]
@@ -52,4 +65,4 @@ def test_a_link_that_is_still_down_is_an_alarm_and_not_a_silent_counter(day, sce
     failure = replace(scene.detection.found[1], end=day.time[-1], evidence=("A->B", "B->A"))
     verdict = reach_verdict(day, [failure], [])
     assert (verdict.tone, verdict.warnings) == ("alarm", ())
-    assert verdict.headline == "A link is still down. 1 incident in 24 h"
+    assert verdict.headline == "A link is still down"

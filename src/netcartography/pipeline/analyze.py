@@ -98,6 +98,7 @@ def analyze(
         detection = detect_observations(observations, faults, **detection_options)
     with stage("Filling the gaps"):
         # The map should show what a link carried, and not what its counter misread.
+        faults = _with_reported_misreads(faults, observations, detection)
         trusted = replace(observations, values=np.where(faults.misread, np.nan, observations.values))
         filled = fill_observations(trusted, faults)
     with stage("Estimating the traffic matrix"):
@@ -113,3 +114,13 @@ def analyze(
         findings=tuple(dict.fromkeys(finding for part in parts for finding in part.findings)),
         sources=observations.sources,
     )
+
+
+def _with_reported_misreads(faults: Faults, observations: Observations, detection: Detection) -> Faults:
+    """The search for incidents can find a misread that the first pass over the faults let through."""
+    misread = faults.misread.copy()
+    for incident in detection.found:
+        if incident.kind == "bad_counter":
+            rows = observations.time.slice_indexer(incident.start, incident.end)
+            misread[rows, observations.counters.index(incident.evidence[0])] = True
+    return replace(faults, misread=misread & ~np.isnan(observations.values))

@@ -35,7 +35,7 @@ class Demo(Result):
         return {"simulated": True, "outcomes": self.comparison.counts, **self.analysis.summary()}
 
     def describe(self) -> list[str]:
-        rows = [("Outcome", "Start (UTC)", "Kind", "Where", "Planted", "Reported")]
+        rows: list[tuple[str, ...]] = [("Outcome", "Start (UTC)", "Kind", "Where", "Planted", "Reported")]
         for row in self.comparison.table[self.comparison.table["outcome"] != BURST].itertuples():
             sizes = (_size(bps, row.kind) for bps in (row.planted_bps, row.found_bps))
             rows.append((row.outcome, f"{row.start:%a %H:%M}", row.kind, row.subject, *sizes))

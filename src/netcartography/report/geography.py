@@ -31,15 +31,17 @@ def land_path(origin: Floats, span: float, size: float) -> str:
     """An SVG path of the land around a projected square, in units that make the square's side `size`."""
     if span < LEAST_COAST_SPAN:
         return ""
-    low, high, parts = -1.5 * size, 2.5 * size, []
-    for ring in _rings():
-        plane = (project(ring) - origin) * size / span
-        for turn in (0, 360, 720):
-            points = np.rint(np.clip(plane + np.array([turn * size / span, 0]), low, high)).astype(int)
-            if np.ptp(points, axis=0).min() > 2:
-                steps = np.diff(points, axis=0)
-                moves = " ".join(map(str, steps[steps.any(axis=1)].ravel().tolist()))
-                parts.append(f"M{points[0, 0]} {points[0, 1]}l{moves}z")
+    rings, parts = list(_rings()), []
+    edges = np.cumsum([0, *map(len, rings)])
+    plane = project(np.vstack(rings)) - origin
+    for turn in (0, 360, 720):
+        points = np.rint(size * np.clip((plane + np.array([turn, 0])) / span, -1.5, 2.5)).astype(int)
+        extents = np.maximum.reduceat(points, edges[:-1]) - np.minimum.reduceat(points, edges[:-1])
+        for ring in np.flatnonzero(extents.min(axis=1) > 2):
+            shore = points[edges[ring] : edges[ring + 1]]
+            steps = np.diff(shore, axis=0)
+            moves = " ".join(map(str, steps[steps.any(axis=1)].ravel().tolist()))
+            parts.append(f"M{shore[0, 0]} {shore[0, 1]}l{moves}z")
     return "".join(parts)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
+from scipy import sparse
 
 from netcartography.analysis.faults import Faults
 from netcartography.analysis.incidents import Detection, Incident
@@ -27,15 +28,12 @@ def incident_data(
     """The incidents with the highest scores, highest first. `tags` are remarks, by position in `detection.found`."""
     topology = observations.routing.topology
     column = {flow: position for position, flow in enumerate(observations.routing.flows)}
+    on_every_link = cache(_on_every_link)
 
-    @cache
-    def every_link(down: frozenset[int]) -> Routing:
-        return build_routing(topology, topology.labels[: len(topology.links)], down)
-
-    def flow_place(flow: str, down: frozenset[int]) -> Json:
+    def flow_place(flow: str, routing: Routing) -> Json:
         if flow not in column:
             return {"links": [], "routers": []}
-        matrix = every_link(down).matrix
+        matrix = on_every_link(routing)
         links = matrix.indices[matrix.indptr[column[flow]] : matrix.indptr[column[flow] + 1]]
         return {"links": links.tolist(), "routers": observations.routing.pairs[column[flow]].tolist()}
 
@@ -43,7 +41,7 @@ def incident_data(
         incident = detection.found[position]
         first, last = observations.time.searchsorted([incident.start, incident.end]).tolist()
         peak, plots = _evidence(observations, detection, incident, first, last)
-        down = next(routing.down for rows, routing in faults.spans if rows.start <= peak < rows.stop)
+        routing = next(routing for rows, routing in faults.spans if rows.start <= peak < rows.stop)
         is_flow, size = incident.kind == "flow", format_rate(abs(incident.peak_bps))
         return {
             "kind": incident.kind,
@@ -56,20 +54,29 @@ def incident_data(
             "volume": number(incident.volume_bytes),
             "confidence": number(incident.confidence),
             "score": number(incident.score),
-            "place": flow_place(arrow(incident.source, incident.target), down)
+            "place": flow_place(arrow(incident.source, incident.target), routing)
             if is_flow
-            else _fault_place(topology, incident, down),
+            else _fault_place(topology, incident, routing.down),
             "evidence": incident.evidence[:MOST_NAMES],
             "evidenceCount": len(incident.evidence),
             "plots": plots,
             "alternatives": [
-                {"name": name, "place": flow_place(name, down)} for name in incident.alternatives[:MOST_NAMES]
+                {"name": name, "place": flow_place(name, routing)} for name in incident.alternatives[:MOST_NAMES]
             ],
             "alternativeCount": len(incident.alternatives),
         }
 
     ranked = sorted(range(len(detection.found)), key=lambda position: -detection.found[position].score)
     return [entry(position) for position in ranked[:MOST_INCIDENTS]]
+
+
+def _on_every_link(routing: Routing) -> sparse.csc_array:
+    """A row per link, polled or not, so that a lit path has no holes. Routing afresh is slow on a large network."""
+    links = routing.topology.labels[: len(routing.topology.links)]
+    row = {counter: position for position, counter in enumerate(routing.counters)}
+    if row.keys() >= set(links):
+        return sparse.csc_array(routing.matrix[[row[link] for link in links]])
+    return build_routing(routing.topology, links, routing.down).matrix
 
 
 def _fault_place(topology: Topology, incident: Incident, down: frozenset[int]) -> Json:
