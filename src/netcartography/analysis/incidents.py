@@ -61,7 +61,8 @@ class Incident:
             case "bad_counter":
                 return f"Counter {self.evidence[0]} read {size} too {'high' if self.peak_bps > 0 else 'low'}"
         if self.source or self.target:
-            return f"Traffic {f'from {self.source}' if self.source else f'to {self.target}'} {direction} by {size}, on several flows"
+            ends = " ".join(f"{word} {end}" for word, end in (("from", self.source), ("to", self.target)) if end)
+            return f"Traffic {ends} {direction} by {size}, with no one flow behind it"
         return f"{self.evidence[0]} {direction} by {size}, and no one flow clearly explains it"
 
 

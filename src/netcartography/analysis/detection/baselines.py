@@ -25,7 +25,7 @@ def low_rank_sizes(loads: Floats, routing: Routing, day: int, start: int) -> Ite
 
 
 def pca_sizes(loads: Floats, routing: Routing, day: int, start: int) -> Iterator[Floats]:
-    """A size per flow. Online, the subspace is fitted again to the last week whenever the history doubles, and daily."""
+    """A size per flow. Online, the subspace is refitted to the last week as the history doubles, and then daily."""
     first = start
     while first < len(loads):
         stop = first + min(first, day) if start else len(loads)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from netcartography.methods.changes.change import LONGEST_REACH
+
 
 @dataclass(frozen=True)
 class Clock:
@@ -25,7 +27,7 @@ class Clock:
     @property
     def reach(self) -> int:
         """How far apart the start and the end of a change may lie and still be fitted together: about six hours."""
-        return min(max(round(self.samples_per_day / 4), 36), 240)
+        return min(max(round(self.samples_per_day / 4), 36), LONGEST_REACH)
 
     def time(self, sample: int) -> pd.Timestamp:
         return self.origin + int(sample) * self.step

@@ -11,7 +11,7 @@ from scipy.special import expit
 from netcartography.analysis.detection.catalogue import Catalogue
 from netcartography.analysis.detection.clock import Clock
 from netcartography.analysis.detection.episodes import Episode, Scene
-from netcartography.analysis.detection.fault_log import BAD_COUNTER_SCORE, counter_ends
+from netcartography.analysis.detection.fault_log import counter_ends
 from netcartography.analysis.incidents import Incident, Kind
 from netcartography.methods.changes.change import Change, by_owner
 from netcartography.methods.changes.pursuit import BURST_RATE, BURST_TAIL
@@ -119,7 +119,7 @@ class Naming:
                 kind, ends = "flow", (nodes[routing.pairs[number, 0]], nodes[routing.pairs[number, 1]])
             case "counter":
                 kind, ends = "bad_counter", counter_ends(routing.topology, routing.counters[number])
-                score = min(score, BAD_COUNTER_SCORE)
+                score /= 2  # no traffic was harmed
             case "source":
                 ends = nodes[number], ""
             case "target":
@@ -143,12 +143,16 @@ class Naming:
 
 def _as_one(parts: list[Incident]) -> Incident:
     largest = max(parts, key=lambda part: abs(part.peak_bps))
-    whole_router = largest.kind == "unexplained"
+    sources, targets = {part.source for part in parts}, {part.target for part in parts}
+    if largest.kind == "unexplained":
+        sources, targets = {largest.source}, {largest.target}
+    elif len(parts) == 1:
+        sources = targets = {""}
     return replace(
         largest,
         kind="unexplained",
-        source=largest.source if whole_router or len({part.source for part in parts}) == 1 else "",
-        target=largest.target if whole_router or len({part.target for part in parts}) == 1 else "",
+        source=largest.source if sources == {largest.source} else "",
+        target=largest.target if targets == {largest.target} else "",
         score=max(part.score for part in parts),
         confidence=max(part.presence for part in parts),
         presence=max(part.presence for part in parts),

@@ -40,9 +40,13 @@ class Signatures:
 
     @cached_property
     def columns(self) -> Columns:
-        return Columns(self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.int64), self.matrix.data)
+        return Columns(self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.uint32), self.matrix.data)
+
+    @cached_property
+    def transposed(self) -> sparse.csr_array:
+        return self.matrix.T
 
     def column(self, number: int) -> tuple[Ints, Floats]:
         """The counters that a cause moves, and their shares."""
-        starts, rows, values = self.columns
-        return rows[starts[number] : starts[number + 1]], values[starts[number] : starts[number + 1]]
+        entries = slice(*self.matrix.indptr[number : number + 2])
+        return self.matrix.indices[entries], self.matrix.data[entries]

@@ -9,6 +9,8 @@ import numpy as np
 from netcartography.methods.changes.causes import Causes
 from netcartography.numerics.arrays import Floats
 
+LONGEST_REACH = 240  # samples between the two edges of one change
+
 
 @dataclass(frozen=True, eq=False)
 class Change:

@@ -1,6 +1,6 @@
 """A stretch of increments, whitened so that any change can be scored against it or taken out of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -23,7 +23,7 @@ class Background:
         stacked = Signatures(sparse.hstack([each.matrix for each in routings])) if len(routings) > 1 else routings[0]
         self.columns = stacked.columns
         self.offsets = np.array([routings.index(block.signatures) * routings[0].causes for block in blocks], np.int64)
-        self.information = np.stack([block.information for block in blocks], axis=1)
+        self.information = np.array([block.information for block in blocks])
         self.precisions = np.empty((len(blocks), *blocks[0].precision.shape))
         for block, shared in zip(blocks, self.precisions, strict=True):
             shared[:] = block.precision
@@ -39,15 +39,14 @@ class Evidence:
     def __init__(self, residual: Floats, weights: Floats, background: Background, blocks: Ints) -> None:
         self.residual, self.background, self.blocks = residual, background, blocks
         self.weights, self._given_weights = weights.copy(), weights
-        self._offsets = background.offsets[blocks]
-        self._lost = np.isnan(residual) & (weights > 0)[:, None]
-        self._gaps = factored_gaps(self._lost, background.precisions, blocks)
-        self._information: dict[int, Floats] = {}
+        self._gaps = factored_gaps(np.isnan(residual) & (weights > 0)[:, None], background.precisions, blocks)
         scores = np.where(np.isnan(residual), 0, residual)
-        bounds = np.searchsorted(blocks, np.arange(len(background.blocks) + 1))
+        self._bounds = bounds = np.searchsorted(blocks, np.arange(len(background.blocks) + 1)).tolist()
         for precision, begin, end in zip(background.precisions, bounds, bounds[1:], strict=False):
             scores[begin:end] = scores[begin:end] @ precision
         self._scores = np.ascontiguousarray(self._conditioned(0, scores).T)
+        stacks = background.columns, background.offsets[blocks], blocks, background.precisions, background.information
+        self._window = kernels.Window(*stacks, self._gaps, self._scores, self.weights)
 
     def __len__(self) -> int:
         return len(self.residual)
@@ -70,36 +69,34 @@ class Evidence:
     def take_out(self, column: int, first: int, width: int, size: float) -> None:
         """Remove an edge: a change of `size` spread evenly over `width` increments."""
         responses = np.empty((width, self.residual.shape[1]))
-        for time in range(first, first + width):
-            if time == first or self.blocks[time] != self.blocks[time - 1]:
-                block = self.block_at(time)
-                rows, shares = block.signatures.column(column)
-                step = shares * (size / width)
-                response = step @ block.precision[rows]
-            self.residual[time, rows] -= step
-            responses[time - first] = response
+        for block, times in self._parts(first, width):
+            rows, shares = block.signatures.column(column)
+            step = shares * (size / width)
+            self.residual[times, rows] -= step
+            responses[times.start - first : times.stop - first] = step @ block.precision[rows]
         self._scores[:, first : first + width] -= self._conditioned(first, responses).T
 
-    def series(self, column: int, first: int, stop: int) -> tuple[Floats, Floats]:
-        """A column's score and information at each sample. Their ratio estimates its increment."""
-        background = self.background
-        if column not in self._information:
-            known, lost = background.information[column, self.blocks], np.zeros(len(self))
-            if len(self._gaps.counters):
-                kernels.information_lost(
-                    background.columns, self._offsets, background.precisions, self.blocks, self._gaps, column, lost
-                )
-            self._information[column] = np.maximum(known - lost, 1e-9 * known)
-        scores, weights = np.empty(stop - first), self.weights[first:stop]
-        kernels.column_scores(background.columns, self._offsets, self._scores, column, first, scores)
-        return scores * weights, self._information[column][first:stop] * weights
+    def _parts(self, first: int, width: int) -> Iterator[tuple[Block, slice]]:
+        for number in range(self.blocks[first], self.blocks[first + width - 1] + 1):
+            times = slice(max(first, self._bounds[number]), min(first + width, self._bounds[number + 1]))
+            yield self.background.blocks[number], times
 
-    def gains(self, first: int, stop: int, widths: Ints) -> tuple[Floats, Floats]:
-        """The largest squared z-score of the edges inside these samples: by width and start, and by column."""
-        background = self.background
-        by_edge, by_column = np.zeros((len(widths), stop - first)), np.empty(len(background.information))
-        kernels.edge_gains(
-            background.columns, self._offsets, self._scores, background.information, self.blocks, self.weights,
-            first, widths, by_edge, by_column,
-        )  # fmt: skip
-        return by_edge, by_column
+    def series(self, columns: Ints, first: int, stop: int) -> tuple[Floats, Floats]:
+        """Each column's score and information at each sample. Their ratio estimates its increment."""
+        scores, information = np.empty((2, len(columns), stop - first))
+        kernels.column_series(self._window, columns, first, scores, information)
+        return scores, information
+
+    def best_gains(self, first: int, widths: Ints) -> Floats:
+        """The largest squared z-score of an edge, by width and by start from `first` on."""
+        gains = np.zeros((len(widths), len(self) - first))
+        kernels.best_gains(self._window, first, widths, gains)
+        return gains
+
+    def gains(self, first: int, width: int) -> Floats:
+        """Every column's squared z-score for one edge."""
+        scores, known = 0.0, 1e-9
+        for block, times in self._parts(first, width):
+            scores = scores + block.signatures.transposed @ (self._scores[:, times] @ self.weights[times])
+            known = known + block.information * self.weights[times].sum()
+        return np.square(scores) / known

@@ -13,6 +13,11 @@ def usable(seen: Bools) -> Bools:
     return seen.mean(axis=-1) >= LEAST_SEEN
 
 
+def standardised(increments: Floats, weights: Floats) -> Floats:
+    """The increments that count, each scaled as if it spanned one sample."""
+    return increments[weights > 0] * np.sqrt(weights[weights > 0])[:, None]
+
+
 def factored_gaps(lost: Bools, precisions: Floats, blocks: Ints) -> Gaps:
     counts = lost.sum(axis=1)
     starts, factor_starts = np.zeros((2, len(lost) + 1), np.int64)

@@ -10,11 +10,11 @@ from netcartography.methods.changes.background import NEIGHBOURHOOD, Block, firs
 from netcartography.methods.changes.causes import Causes, Signatures
 from netcartography.methods.changes.change import Change
 from netcartography.methods.changes.evidence import Background, Evidence
+from netcartography.methods.changes.gaps import standardised
 from netcartography.methods.changes.pursuit import Pursuit
 from netcartography.numerics.arrays import Floats
 
-ROUNDS = 3
-LATER_STEPS, LOCAL_STEPS = 6, 3
+LATER_STEPS, LOCAL_STEPS = 9, 3
 LONGEST_SEGMENT = 4096
 SEGMENT_BYTES = 400e6
 
@@ -55,43 +55,33 @@ def _segments(increments: Floats, weights: Floats, reach: int) -> Iterator[range
 
 
 def _pursue(residual: Floats, weights: Floats, signatures: Sequence[Signatures], causes: Causes, reach: int) -> Segment:
-    """Alternate between the changes and the background, which is learned from what they leave."""
+    """Find the changes against a steady background, learn a local one from what they leave, and find them again."""
     routings = list(dict.fromkeys(signatures))
     routing = np.array([routings.index(each) for each in signatures])
     commonest = np.bincount(routing, weights).argmax()
-    main, teaching = routings[commonest], (weights > 0) & (routing == commonest)
+    main, main_weights = routings[commonest], weights * (routing == commonest)
     rerouted = np.diff(routing, prepend=-1) != 0
-    root_weights = np.sqrt(weights)[:, None]
 
-    steady = first_steady(main, causes, (residual * root_weights)[teaching])
-    opens, blocks = rerouted, [Block(signatures[first], steady) for first in np.flatnonzero(rerouted)]
-    changes: list[Change] = []
-    for round in range(ROUNDS):
-        if round:
-            increments = residual * root_weights
-            steady = refit_steady(main, causes, steady, increments[teaching], LATER_STEPS)
-            opens = rerouted | (np.arange(len(routing)) % block_length(main.counters) == 0)
-            spans = list(pairwise([*np.flatnonzero(opens), len(routing)]))
-            if round == 1:
-                blocks = [Block(signatures[first], steady) for first, _ in spans]
-            for number, (first, stop) in enumerate(spans):
-                distance = (np.arange(len(routing)) - (first + stop - 1) / 2) / max(NEIGHBOURHOOD, (stop - first) / 2)
-                near = (np.abs(distance) < 2.5) & (routing == routing[first]) & (weights > 0)
-                nearness = np.exp(-0.5 * distance[near] ** 2)
-                for _ in range(LOCAL_STEPS):
-                    blocks[number] = refit_local(blocks[number], causes, steady, increments[near], nearness)
-        evidence = Evidence(residual, weights, Background(blocks), opens.cumsum() - 1)
-        changes = _round(Pursuit(evidence, causes, reach, len(residual), changes), first=round == 0)
-        del evidence  # it holds most of the memory
-    return Segment(range(len(residual)), changes, Block(main, steady))
-
-
-def _round(pursuit: Pursuit, first: bool) -> list[Change]:
-    # Weights come from the residual, and before the first search the changes would count against themselves.
-    if not first:
-        pursuit.evidence.reweigh()
-        pursuit.refine(pursuit.changes)
+    steady = first_steady(main, causes, standardised(residual, main_weights))
+    blocks = [Block(signatures[first], steady) for first in np.flatnonzero(rerouted)]
+    pursuit = Pursuit(
+        Evidence(residual, weights, Background(blocks), rerouted.cumsum() - 1), causes, reach, len(weights)
+    )
     pursuit.search()
-    pursuit.evidence.reweigh()
     pursuit.refine(pursuit.changes)
-    return pursuit.changes
+
+    steady = refit_steady(main, causes, steady, standardised(residual, main_weights), LATER_STEPS)
+    times = np.arange(len(weights))
+    opens, blocks = rerouted | (times % block_length(main.counters) == 0), []
+    for first, stop in pairwise([*np.flatnonzero(opens), len(weights)]):
+        distance = (times - (first + stop - 1) / 2) / max(NEIGHBOURHOOD, (stop - first) / 2)
+        near = (np.abs(distance) < 2.5) & (routing == routing[first]) & (weights > 0)
+        increments, block = standardised(residual[near], weights[near]), Block(signatures[first], steady)
+        for _ in range(LOCAL_STEPS):
+            block = refit_local(block, causes, steady, increments, np.exp(-0.5 * distance[near] ** 2))
+        blocks.append(block)
+    pursuit.evidence = Evidence(residual, weights, Background(blocks), opens.cumsum() - 1)
+    pursuit.refine(pursuit.changes)
+    pursuit.search()
+    pursuit.refine(pursuit.changes)
+    return Segment(range(len(weights)), pursuit.changes, Block(main, steady))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from netcartography.numerics.arrays import Floats, Ints
 
@@ -15,10 +16,10 @@ compiled = njit(cache=True, fastmath={"reassoc", "contract", "arcp"}, error_mode
 
 
 class Columns(NamedTuple):
-    """A CSC matrix."""
+    """A CSC matrix. Unsigned row numbers spare the kernels a test for negative indices."""
 
     starts: Ints
-    rows: Ints
+    rows: NDArray[np.uint32]
     values: Floats
 
 
@@ -31,28 +32,50 @@ class Gaps(NamedTuple):
     factors: Floats
 
 
+class Window(NamedTuple):
+    """Sample t belongs to block `blocks[t]`, and the columns of its routing begin at `offsets[t]`.
+
+    `scores` holds Pe, shape (counters, samples), and `information` dᵀPd, shape (blocks, columns).
+    """
+
+    columns: Columns
+    offsets: Ints
+    blocks: Ints
+    precisions: Floats
+    information: Floats
+    gaps: Gaps
+    scores: Floats
+    weights: Floats
+
+
+@compiled
+def _column(columns: Columns, number: int) -> tuple[NDArray[np.uint32], Floats]:
+    begin, end = columns.starts[number], columns.starts[number + 1]
+    return columns.rows[begin:end], columns.values[begin:end]
+
+
 @compiled
 def weighted_gram(columns: Columns, weights: Floats, gram: Floats) -> None:
     """Add the lower triangle of D diag(weights) Dᵀ, over as many columns as there are weights."""
-    starts, rows, values = columns
     for column in range(len(weights)):
-        for i in range(starts[column], starts[column + 1]):
-            row, scaled = gram[rows[i]], weights[column] * values[i]
-            for j in range(starts[column], i + 1):
-                row[rows[j]] += scaled * values[j]
+        rows, values = _column(columns, column)
+        for i in range(len(rows)):
+            row, scaled = rows[i], weights[column] * values[i]
+            for j in range(i + 1):
+                gram[row, rows[j]] += scaled * values[j]
 
 
 @compiled
 def quadratic_forms(columns: Columns, symmetric: Floats, forms: Floats) -> None:
     """dᵀ S d for the first len(forms) columns d."""
-    starts, rows, values = columns
     for column in range(len(forms)):
+        rows, values = _column(columns, column)
         total = 0.0
-        for i in range(starts[column], starts[column + 1]):
-            row = symmetric[rows[i]]
-            inner = 0.5 * row[rows[i]] * values[i]
-            for j in range(starts[column], i):
-                inner += row[rows[j]] * values[j]
+        for i in range(len(rows)):
+            row = rows[i]
+            inner = 0.5 * symmetric[row, row] * values[i]
+            for j in range(i):
+                inner += symmetric[row, rows[j]] * values[j]
             total += inner * values[i]
         forms[column] = 2 * total
 
@@ -111,70 +134,74 @@ def condition(precisions: Floats, blocks: Ints, gaps: Gaps, first: int, scores: 
 
 
 @compiled
-def information_lost(
-    columns: Columns, offsets: Ints, precisions: Floats, blocks: Ints, gaps: Gaps, column: int, lost: Floats
-) -> None:
-    """By how much the lost counters lower dᵀ P d at each sample."""
-    starts, rows, values = columns
-    response, pull = np.empty(precisions.shape[1]), np.empty(precisions.shape[1])
-    ready = -1
-    for time in range(len(lost)):
-        begin, size = gaps.starts[time], gaps.starts[time + 1] - gaps.starts[time]
-        if size and ready != blocks[time]:
-            ready = blocks[time]
-            response[:] = 0
-            for i in range(starts[offsets[time] + column], starts[offsets[time] + column + 1]):
-                source, share = precisions[ready, rows[i]], values[i]
-                for counter in range(len(response)):
-                    response[counter] += share * source[counter]
-        for i in range(size):
-            pull[i] = response[gaps.counters[begin + i]]
-        _solve_lower(gaps.factors[gaps.factor_starts[time] :], pull, size)
-        total = 0.0
-        for i in range(size):
-            total += pull[i] * pull[i]
-        lost[time] = total
-
-
-@compiled
-def column_scores(columns: Columns, offsets: Ints, scores: Floats, column: int, first: int, series: Floats) -> None:
-    """dᵀ scores[:, t] for the samples from `first` on. `offsets[t]` is where the columns in force at t begin."""
-    starts, rows, values = columns
-    begin, length = 0, len(series)
+def _scores(window: Window, column: int, first: int, series: Floats) -> None:
+    """dᵀPe for the samples from `first` on."""
+    offsets, begin, length = window.offsets, 0, len(series)
     series[:] = 0
     while begin < length:
         offset, end = offsets[first + begin], begin + 1
         while end < length and offsets[first + end] == offset:
             end += 1
         part = series[begin:end]
-        for i in range(starts[offset + column], starts[offset + column + 1]):
-            source, share = scores[rows[i], first + begin : first + end], values[i]
+        rows, values = _column(window.columns, offset + column)
+        for i in range(len(rows)):
+            source, share = window.scores[rows[i], first + begin : first + end], values[i]
             for time in range(len(part)):
                 part[time] += share * source[time]
         begin = end
 
 
 @compiled
-def edge_gains(
-    columns: Columns, offsets: Ints, scores: Floats, information: Floats, blocks: Ints, weights: Floats,
-    first: int, widths: Ints, by_edge: Floats, by_column: Floats,
-) -> None:  # fmt: skip
-    """The squared z-score of every column's edge at every start and width; only the maxima are kept.
+def column_series(window: Window, columns: Ints, first: int, scores: Floats, information: Floats) -> None:
+    """Fill a row of weighted scores dᵀPe and one of weighted information dᵀPd for each of these columns."""
+    starts, rows, values = window.columns
+    gaps, count = window.gaps, len(columns)
+    for place in range(count):
+        _scores(window, columns[place], first, scores[place])
+    pulls, known, pull = np.empty((len(window.scores), count)), np.empty(count), np.empty(count)
+    for time in range(first, first + scores.shape[1]):
+        block, offset, at = window.blocks[time], window.offsets[time], gaps.factor_starts[time]
+        for place in range(count):
+            known[place] = window.information[block, columns[place]]
+        for i in range(gaps.starts[time + 1] - gaps.starts[time]):
+            source = window.precisions[block, gaps.counters[gaps.starts[time] + i]]
+            for place in range(count):
+                total = 0.0
+                for entry in range(
+                    np.uint64(starts[offset + columns[place]]), np.uint64(starts[offset + columns[place] + 1])
+                ):
+                    total += source[rows[entry]] * values[entry]
+                pull[place] = total
+            for j in range(i):
+                factor = gaps.factors[at + j]
+                for place in range(count):
+                    pull[place] -= factor * pulls[j, place]
+            for place in range(count):
+                pulls[i, place] = pull[place] / gaps.factors[at + i]
+                known[place] -= pulls[i, place] ** 2
+            at += i + 1
+        for place in range(count):
+            least = 1e-9 * window.information[block, columns[place]]
+            scores[place, time - first] *= window.weights[time]
+            information[place, time - first] = max(known[place], least) * window.weights[time]
 
-    `by_edge` is (widths, starts from `first` on). Lost counters are left out of the information, which only
-    lowers a gain.
+
+@compiled
+def best_gains(window: Window, first: int, widths: Ints, gains: Floats) -> None:
+    """The largest squared z-score of any column's edge, shape (widths, starts from `first` on).
+
+    Lost counters are not taken from the information, which only lowers a gain.
     """
-    length = by_edge.shape[1]
+    length = gains.shape[1]
     series, score, known = np.empty(length), np.zeros(length + 1), np.zeros(length + 1)
-    for column in range(len(by_column)):
-        column_scores(columns, offsets, scores, column, first, series)
+    weights, blocks = window.weights[first:], window.blocks[first:]
+    for column in range(window.information.shape[1]):
+        _scores(window, column, first, series)
         for time in range(length):
-            score[time + 1] = score[time] + series[time] * weights[first + time]
-            known[time + 1] = known[time] + information[column, blocks[first + time]] * weights[first + time]
-        best = 0.0
+            score[time + 1] = score[time] + series[time] * weights[time]
+            known[time + 1] = known[time] + window.information[blocks[time], column] * weights[time]
         for index in range(len(widths)):
-            row, later_score, later_known = by_edge[index], score[widths[index] :], known[widths[index] :]
+            row, later_score, later_known = gains[index], score[widths[index] :], known[widths[index] :]
             for time in range(len(later_score)):
                 gain = (later_score[time] - score[time]) ** 2 / (later_known[time] - known[time] + 1e-9)
-                row[time], best = max(row[time], gain), max(best, gain)
-        by_column[column] = best
+                row[time] = gain if gain > row[time] else row[time]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from netcartography.methods.changes.change import LONGEST_REACH
 from netcartography.methods.changes.kernels import compiled
 from netcartography.numerics.arrays import Floats
 
@@ -11,17 +12,15 @@ REVERSION = 0.3  # traffic reverts to its mean: the variance of k increments' su
 HOLD_TAIL = 0.3  # a change still holds after n samples with probability (n + 1)^−HOLD_TAIL
 LASTING = 0.1  # the share of changes that outlast the search
 SPREAD = WIDTHS.astype(np.float64) ** REVERSION
+STRIDES = np.maximum(1, WIDTHS // 3)  # a slow edge need not be tried at every sample
+HOLDING = np.arange(1.0, 2 * LONGEST_REACH) ** -HOLD_TAIL
+HOLD_PRIORS = np.array([np.log(HOLDING[:LONGEST_REACH] - HOLDING[step:][:LONGEST_REACH]) for step in STRIDES])
 
 
 @compiled
 def width_prior(width: int) -> float:
     """A poll seldom falls exactly on a change, so two samples are common; slow edges are not."""
     return -0.3 if width == 1 else -2.3 if width == 2 else -4.0
-
-
-@compiled
-def _holding(hold: int) -> float:
-    return (hold + 1.0) ** -HOLD_TAIL
 
 
 @compiled
@@ -47,20 +46,19 @@ def pair_edge(
     for side in range(2):
         room = length - first - width if side == 0 else first
         prior = fall_prior if (own_score > 0) == (side == 1) else 0.0
-        unseen = _holding(room) if room < reach else 0.0
+        unseen = HOLDING[room] if room < reach else 0.0
         best = alone + prior + np.log(max(LASTING if side == 0 else LASTING**2, unseen))
         total, sizes[side] = 1.0, own_score / own_known
         for index in range(len(WIDTHS)):
             other = WIDTHS[index]
-            stride, base, scale = max(1, other // 3), prior + width_prior(other), SPREAD[index] / other
+            stride, base, scale = STRIDES[index], prior + width_prior(other), SPREAD[index] / other
             for hold in range(0, min(room, reach) - other + 1, stride):
                 start = first + width + hold if side == 0 else first - hold - other
                 joint_score = own_score - (score[start + other] - score[start]) * scale
                 joint_known = own_known + (known[start + other] - known[start]) * scale / other
-                odds = 0.5 * joint_score**2 / joint_known / TEMPERATURE + base
-                if odds < best - 5 or joint_score * own_score < 0:
+                odds = 0.5 * joint_score**2 / joint_known / TEMPERATURE + base + HOLD_PRIORS[index, hold]
+                if odds < best - 7 or joint_score * own_score < 0:
                     continue
-                odds += np.log(_holding(hold) - _holding(hold + stride))
                 if odds > best:
                     total, best = total * np.exp(best - odds) + 1, odds
                     sizes[side], starts[side], widths[side] = joint_score / joint_known, start, other

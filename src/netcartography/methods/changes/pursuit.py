@@ -11,9 +11,10 @@ from netcartography.methods.changes.causes import Causes
 from netcartography.methods.changes.change import Change, by_owner
 from netcartography.methods.changes.evidence import Evidence
 from netcartography.methods.changes.pairing import REVERSION, pair_edge, width_prior
+from netcartography.numerics.arrays import Floats, Ints
 
 LEAST_GAIN = 12.0  # squared z-score of an edge worth a look
-SCREENED, WEIGHED = 32, 12  # columns scored exactly at an edge; those of them that are searched for a partner
+SCREENED, WEIGHED = 32, 10  # columns scored exactly at an edge; those of them that are searched for a partner
 BURST_RATE, BURST_TAIL = 0.03, 2.5  # a cause of deviation σ bursts to size s at BURST_RATE (σ / s)^BURST_TAIL
 SIZE_LIKENESS = 0.5  # standard deviation in log size within which earlier changes make a habit
 RIVAL_ODDS = -5.0
@@ -56,25 +57,30 @@ class Pursuit:
             self.evidence.take_out(change.column, first, width, -size)
 
     def refine(self, changes: Iterable[Change]) -> None:
-        """Choose each of these again, now that the others are out of its way."""
+        """Choose each of these again, now that the others are out of its way and the samples can be weighed."""
+        self.evidence.reweigh()
         for change in sorted(changes, key=lambda change: -change.odds):
             self.release(change)
-            if better := self._explain(*change.sharpest_edge, self._gains(*change.sharpest_edge)):
+            if better := self._explain(*change.sharpest_edge, self.evidence.gains(*change.sharpest_edge)):
                 self._add(better)
 
     def search(self, since: int = 0, also: Iterable[tuple[int, int]] = ()) -> None:
         """Look at the edges that reach sample `since` or later, and at those in `also`."""
         first = max(0, since - int(self.widths[-1]) + 1)
-        by_edge = self.evidence.gains(first, len(self.evidence), self.widths)[0]
+        by_edge = self.evidence.best_gains(first, self.widths)
         queue = [(-math.inf, start, width) for start, width in set(also)]
         for width, gains in zip(self.widths.tolist(), by_edge, strict=True):
             promise = _promise(gains, width)
             starts = [start for start in np.flatnonzero(promise > LEAST_GAIN) if first + start + width > since]
             queue += [(-promise[start], first + int(start), width) for start in starts]
         heapq.heapify(queue)
+        dismissed = np.zeros(len(self.evidence), bool)
         while queue:
             promised, start, width = heapq.heappop(queue)
-            gains = self._gains(start, width)
+            # A stronger edge among these samples came to nothing, and this one would only be that edge, blurred.
+            if dismissed[start : start + width].any() and promised > -math.inf:
+                continue
+            gains = self.evidence.gains(start, width)
             promise = _promise(gains.max(), width)
             if promise < LEAST_GAIN:
                 continue
@@ -83,28 +89,33 @@ class Pursuit:
             elif change := self._explain(start, width, gains):
                 self._add(change)
                 # An edge that its own change does not shrink would come back for ever.
-                if (left := _promise(self._gains(start, width).max(), width)) < 0.95 * promise:
+                if (left := _promise(self.evidence.gains(start, width).max(), width)) < 0.95 * promise:
                     heapq.heappush(queue, (-left, start, width))
+            else:
+                dismissed[start] |= width == 1
 
-    def _gains(self, start: int, width: int) -> np.ndarray:
-        return self.evidence.gains(start, start + width, np.array([width]))[1]
+    def _shortlist(self, start: int, width: int, gains: Floats) -> tuple[Ints, Floats, Floats]:
+        """The columns that fit an edge best, lost counters allowed for, with its size and its uncertainty for each."""
+        columns = np.flatnonzero(gains > 0.15 * gains.max())
+        if len(columns) > SCREENED:
+            columns = np.sort(columns[np.argpartition(-gains[columns], SCREENED)[:SCREENED]])
+        scores, known = (part.sum(axis=1) for part in self.evidence.series(columns, start, start + width))
+        known += 1e-12
+        exact = scores**2 / known
+        best = np.argsort(-exact, kind="stable")[:WEIGHED]
+        best = best[exact[best] > max(0.4 * exact.max(initial=0), 1)]
+        return columns[best], np.abs(scores / known * width)[best], np.sqrt(width ** (2 - REVERSION) / known[best])
 
-    def _explain(self, start: int, width: int, gains: np.ndarray) -> Change | None:
+    def _explain(self, start: int, width: int, gains: Floats) -> Change | None:
         first, stop = max(0, start - self.reach), min(len(self.evidence), start + width + self.reach)
-        edge, shortlist = slice(start - first, start - first + width), []
-        screened = np.argpartition(-gains, min(SCREENED, len(gains) - 1))[:SCREENED]
-        for column in screened[gains[screened] > 0.15 * gains.max()].tolist():
-            scores, information = self.evidence.series(column, first, stop)
-            score, known = float(scores[edge].sum()), float(information[edge].sum()) + 1e-12
-            shortlist.append((score**2 / known, column, score / known * width, known, scores, information))
-        shortlist.sort(key=lambda entry: (-entry[0], entry[1]))
+        columns, sizes, blurs = self._shortlist(start, width, gains)
+        series = self.evidence.series(columns, first, stop)
         accounts = []
-        for gain, column, size, known, scores, information in shortlist[:WEIGHED]:
-            if gain < max(0.4 * shortlist[0][0], 1.0):
-                break
-            blur = math.sqrt(width ** (2 - REVERSION) / known)
-            prior, fall_prior, deviation = self._prior(column, abs(size), blur, start)
-            odds, *shape = pair_edge(scores, information, edge.start, width, self.reach, fall_prior)
+        for column, size, blur, scores, information in zip(
+            columns.tolist(), sizes.tolist(), blurs.tolist(), *series, strict=True
+        ):
+            prior, fall_prior, deviation = self._prior(column, size, blur, start)
+            odds, *shape = pair_edge(scores, information, start - first, width, self.reach, fall_prior)
             accounts.append((odds + prior, column, deviation, *shape))
         if not accounts or max(accounts)[0] <= 0:
             return None
@@ -112,31 +123,32 @@ class Pursuit:
         owners: dict[int, float] = {}
         for account in accounts:
             owner = int(self.causes.owner[account[1]])
-            owners[owner] = float(np.logaddexp(owners.get(owner, -np.inf), account[0]))
+            owners[owner] = float(np.logaddexp(owners[owner], account[0])) if owner in owners else account[0]
         own = owners.pop(int(self.causes.owner[column]))
         margin = own - float(np.logaddexp.reduce([0.0, *owners.values()]))
         rivals = tuple((owner, theirs - own) for owner, theirs in owners.items() if theirs - own > RIVAL_ODDS)
         edges = (start, width, first + other, other_width)
-        if other_width and other < edge.start:
+        if other_width and first + other < start:
             size, edges = -size, (*edges[2:], *edges[:2])
         return Change(column, size, *edges, odds, margin, certainty, deviation, rivals)
 
     def _prior(self, column: int, size: float, blur: float, time: int) -> tuple[float, float, float]:
         """The log prior of a change of this size, the log odds that it is a fall, and the cause's usual deviation."""
-        causes, owner = self.causes, self.causes.owner[column]
+        causes, owner = self.causes, int(self.causes.owner[column])
         deviation = math.sqrt(self.evidence.block_at(time).variances[owner])
-        old, new = self._history_by_owner.get(owner, ()), self._by_owner.get(owner, ())
-        earlier = [*old, *new]
-        likeness = sum(math.exp(-0.5 * (math.log(size / abs(other.size)) / SIZE_LIKENESS) ** 2) for other in earlier)
+        likeness = raised = 0.0
+        for past, changes in ((True, self._history_by_owner), (False, self._by_owner)):
+            for other in changes.get(owner, ()):
+                likeness += math.exp(-0.5 * (math.log(size / abs(other.size)) / SIZE_LIKENESS) ** 2)
+                raised += other.size * (other.lasting and (past or other.first < time))
         habit = likeness / (SIZE_LIKENESS * math.sqrt(2 * math.pi) * self.span)
         bursts = BURST_RATE * min(1.0, deviation / size) ** BURST_TAIL
         rate = causes.rate[column] + causes.habit_share[column] * (habit + bursts)
-        raised = sum(other.size for other in earlier if other.lasting and (other in old or other.first < time))
         level = causes.level[owner] + max(raised, 0.0)
         resolved = min(1.0, math.sqrt(2 * math.pi) * blur / size)
         return math.log(rate * resolved), math.log(0.3 / (1 + (size / level) ** 3)), deviation
 
 
-def _promise(gain: np.ndarray, width: int) -> np.ndarray:
+def _promise(gain: Floats, width: int) -> Floats:
     """Gains of different widths, made comparable."""
     return gain * width**REVERSION + 2 * (width_prior(width) - width_prior(1))

@@ -10,6 +10,7 @@ from netcartography.methods.changes.background import NEIGHBOURHOOD, Block, firs
 from netcartography.methods.changes.causes import Causes, Signatures
 from netcartography.methods.changes.change import Change
 from netcartography.methods.changes.evidence import Background, Evidence
+from netcartography.methods.changes.gaps import standardised
 from netcartography.methods.changes.pursuit import Pursuit
 from netcartography.numerics.arrays import Floats
 
@@ -42,7 +43,7 @@ class ChangeTracker:
         cls, increments: Floats, weights: Floats, signatures: Signatures, causes: Causes, remembered: int
     ) -> "ChangeTracker":
         """No change is looked for in these first increments."""
-        variances = first_steady(signatures, causes, _standardised(increments, weights))
+        variances = first_steady(signatures, causes, standardised(increments, weights))
         steady = Block(signatures, variances)
         return cls(increments.copy(), weights.copy(), len(weights), steady, {0: steady}, remembered)
 
@@ -63,7 +64,6 @@ class ChangeTracker:
             pursuit.release(change)
         pursuit.search(len(evidence) - 1, [change.sharpest_edge for change in stirred])
         if fresh := [change for change in pursuit.changes if change not in live]:
-            evidence.reweigh()
             pursuit.refine(fresh)
         self.live = [change.shifted(first) for change in pursuit.changes]
 
@@ -74,14 +74,14 @@ class ChangeTracker:
         """The two kinds of step take turns, to spread their cost."""
         latest, phase = self._blocks[max(self._blocks)], self.count % self._period
         if phase == self._period // 2 and self.weights.any():
-            rows = _standardised(self.residual, self.weights)
+            rows = standardised(self.residual, self.weights)
             self.steady = Block(signatures, refit_steady(signatures, causes, self.steady.variances, rows, 1))
         if signatures is not latest.signatures:
             self._blocks[self.count], self._background = Block(signatures, latest.variances), None
         elif phase == 0:
             recent, weights = self.residual[-3 * NEIGHBOURHOOD :], self.weights[-3 * NEIGHBOURHOOD :]
             nearness = np.exp(-np.arange(len(weights))[::-1] / NEIGHBOURHOOD)[weights > 0]
-            renewed = refit_local(latest, causes, self.steady.variances, _standardised(recent, weights), nearness)
+            renewed = refit_local(latest, causes, self.steady.variances, standardised(recent, weights), nearness)
             self._blocks[self.count], self._background = renewed, None
 
     def _settle(self, first: int) -> None:
@@ -135,14 +135,12 @@ class ChangeTracker:
         return tracker
 
 
-def _standardised(increments: Floats, weights: Floats) -> Floats:
-    return increments[weights > 0] * np.sqrt(weights[weights > 0])[:, None]
-
-
 def _stirred(change: Change, evidence: Evidence) -> bool:
     """Whether the newest samples bear on a change: its last edge may go on, or its cause is moving back."""
     if not change.lasting:
         return change.stop == len(evidence) - 1
-    scores, information = evidence.series(change.column, max(change.stop, len(evidence) - SETTLING), len(evidence))
-    moved = (scores / (information + 1e-12))[::-1].cumsum() / change.size
+    scores, information = evidence.series(
+        np.array([change.column]), max(change.stop, len(evidence) - SETTLING), len(evidence)
+    )
+    moved = (scores / (information + 1e-12))[0, ::-1].cumsum() / change.size
     return change.stop == len(evidence) - 1 or bool((moved < -STIRRING).any())
