@@ -3,27 +3,30 @@
 import re
 
 from netcartography.errors import InputError
-from netcartography.io.table import Table, parse_csv
+from netcartography.io.delimited import parse_csv
+from netcartography.io.table import Table
 
-_HEADER = re.compile(r"^,?result,table,", re.MULTILINE)
-_ANNOTATION = re.compile(r"^#(?:datatype|group|default)\b", re.MULTILINE)
-_ERROR = re.compile(r"^,?error,reference\r?\n,?([^\r\n]*)", re.MULTILINE)
-
-
-def is_annotated(text: str) -> bool:
-    return bool(_HEADER.search(text, 0, 20_000) or _ERROR.search(text, 0, 20_000))
+_HEADER = re.compile(rb"^,?result,table,", re.MULTILINE)
+_ANNOTATION = re.compile(rb"^#(?:datatype|group|default)\b", re.MULTILINE)
+_ERROR = re.compile(rb"^,?error,reference\r?\n,?([^\r\n]*)", re.MULTILINE)
 
 
-def annotated_tables(text: str) -> list[Table]:
-    if error := _ERROR.search(text):
-        line = text.count("\n", 0, error.start(1)) + 1
-        raise InputError(f"line {line}: InfluxDB's query failed ({error[1]}), so data is missing. Export it again.")
-    starts = [found.start() for found in _HEADER.finditer(text)]
+def is_annotated(data: bytes) -> bool:
+    return bool(_HEADER.search(data, 0, 20_000) or _ERROR.search(data, 0, 20_000))
+
+
+def annotated_tables(data: bytes) -> list[Table]:
+    if error := _ERROR.search(data):
+        line = data.count(b"\n", 0, error.start(1)) + 1
+        raise InputError(
+            f"line {line}: InfluxDB's query failed ({error[1].decode()}), so data is missing. Export it again."
+        )
+    starts = [found.start() for found in _HEADER.finditer(data)]
     tables, line = [], 1
-    for previous, start, stop in zip([0, *starts], starts, [*starts[1:], len(text)], strict=False):
-        line += text.count("\n", previous, start)
-        following = _ANNOTATION.search(text, start, stop)
-        block = text[start : following.start() if following else stop]
-        if "\n" in block.strip():
+    for previous, start, stop in zip([0, *starts], starts, [*starts[1:], len(data)], strict=False):
+        line += data.count(b"\n", previous, start)
+        following = _ANNOTATION.search(data, start, stop)
+        block = data[start : following.start() if following else stop]
+        if b"\n" in block.strip():
             tables.append(parse_csv(block, lambda cells: "table" in cells[:3], first_line=line))
     return tables

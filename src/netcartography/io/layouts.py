@@ -29,6 +29,19 @@ def is_loads_header(cells: list[str], options: LoadOptions) -> bool:
     return any(column_key(cell) in names for cell in cells) and not any(map(looks_like_date, cells))
 
 
+def number_types(header: list[str], options: LoadOptions) -> dict[int, pa.DataType]:
+    """The columns that can only be values. Any that may hold a name or a time stays text, so that 007 is not 7."""
+    stated = (options.time_column, options.counter_column, options.device_column, options.port_column)
+    naming = {"", *roles.NAMING, *(column_key(name) for name in stated if name)}
+    if _time_runs_across(header):
+        columns = [number for number, name in enumerate(header) if looks_like_time(name)]
+    else:
+        columns = [number for number, name in enumerate(header) if number and column_key(name) not in naming]
+    return (
+        {} if options.decimal == "comma" else dict.fromkeys(columns, pa.uint64() if options.counters else pa.float64())
+    )
+
+
 def _time_runs_across(header: list[str]) -> bool:
     """Whether labels come first, and times after them."""
     timed = [looks_like_time(cell) for cell in header[:12] if cell]

@@ -12,13 +12,14 @@ import pandas as pd
 
 from netcartography.errors import InputError
 from netcartography.findings import Severity
+from netcartography.io.delimited import parse_csv
 from netcartography.io.influx import annotated_tables, is_annotated
-from netcartography.io.layouts import is_loads_header, table_series
+from netcartography.io.layouts import is_loads_header, number_types, table_series
 from netcartography.io.options import LoadOptions
 from netcartography.io.reading import Reading
 from netcartography.io.source import Source, period
-from netcartography.io.table import Table, frame_table, is_parquet, parse_csv, read_parquet
-from netcartography.io.text import naming, read_text
+from netcartography.io.table import Table, frame_table, is_parquet, read_parquet
+from netcartography.io.text import naming, read_utf8
 from netcartography.io.times import parse_duration
 from netcartography.network.assembly import assemble
 from netcartography.network.names import Names
@@ -77,10 +78,11 @@ def read_loads(
 def _tables(path: Path, options: LoadOptions) -> list[Table]:
     if is_parquet(path):
         return [read_parquet(path)]
-    text = read_text(path)
-    return (
-        annotated_tables(text) if is_annotated(text) else [parse_csv(text, partial(is_loads_header, options=options))]
-    )
+    if is_annotated(data := read_utf8(path)):
+        return annotated_tables(data)
+    return [
+        parse_csv(data, partial(is_loads_header, options=options), number_types=partial(number_types, options=options))
+    ]
 
 
 def _from_tables(tables: Iterable[Table], options: LoadOptions, names: Names | None) -> Source:

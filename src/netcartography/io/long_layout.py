@@ -50,9 +50,8 @@ def long_series(table: Table, time: int, reading: Reading) -> list[Series] | Non
             if (unit := unit or column_unit) not in by_unit:
                 by_unit[unit] = reading.values(numbers, cells[number], table.faults_in(number), unit)
             origin = ", ".join(f"{role} {text}" for role, text in key.items() if text)
-            series.append(
-                reading.series(by_unit[unit], rows, name, origin, max(quantity, side, key=roles.counts_octets))
-            )
+            called = side if roles.counts_octets(side) else quantity
+            series.append(reading.series(by_unit[unit], rows, name, origin, called))
     if others:
         message = f"{some_names(map(repr, others))}, which does not say that it is a port's traffic in or out."
         if not series and "table" not in keys:

@@ -53,6 +53,8 @@ def _flags(flags: pa.Array) -> Bools:
 
 
 def try_cast(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    if cells.type == kind:
+        return cells
     try:
         # A cast that fails is slow to say so, hence the trial on a few cells.
         cells[:8].cast(kind, safe=False)
@@ -154,7 +156,7 @@ class Numbers:
     def counts(self, cells: pa.Array, fault: Fault) -> np.ndarray:
         """Cumulative octets, exact to the last digit."""
         if (cast := try_cast(cells, pa.uint64())) is not None and not pa.types.is_floating(cells.type):
-            return cast.fill_null(pa.scalar(NO_READING)).to_numpy()
+            return (cast.fill_null(pa.scalar(NO_READING)) if cast.null_count else cast).to_numpy()
         if not is_text(cells):
             return counts_from_floats(self.floats(cells, fault))
         number, suffix = self._split(cells, fault)

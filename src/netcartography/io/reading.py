@@ -28,23 +28,24 @@ class Rows:
     kept: Ints
     repeats: Ints
     twins: Ints
+    whole: bool = False  # every row of the table, as it stands
 
     @classmethod
     def in_order(cls, clock: Ints, rows: Ints) -> "Rows":
         time = clock[rows]
         if (time[1:] > time[:-1]).all():
-            return cls(time, rows, rows[:0], rows[:0])
+            return cls(time, rows, rows[:0], rows[:0], len(rows) == len(clock))
         order = np.argsort(time, kind="stable")
         time, rows = time[order], rows[order]
         new = np.diff(time, prepend=time[0] - 1) > 0
         return cls(time[new], rows[new], rows[~new], (np.cumsum(new) - 1)[~new])
 
     def spread(self, stride: int, offset: int) -> "Rows":
-        return replace(self, kept=self.kept * stride + offset, repeats=self.repeats * stride + offset)
+        return replace(self, kept=self.kept * stride + offset, repeats=self.repeats * stride + offset, whole=False)
 
     def pick(self, column: np.ndarray, label: str, fault: Fault) -> np.ndarray:
         """A repeated row is harmless if it agrees, or fills an empty cell."""
-        values = column[self.kept]
+        values = column if self.whole else column[self.kept]
         if not len(self.repeats):
             return values
         filled = present(column[self.repeats])
@@ -123,7 +124,7 @@ class Reading:
                 f"{quantity!r} counts octets. Give --counters if they are cumulative, "
                 "or else their unit, as in --unit bytes/s or --unit bit/s."
             )
-        self.stated &= values.stated or not present(numbers).any()
+        self.stated = self.stated and (values.stated or not present(numbers).any())
         if not isinstance(percent, bool):
             cells = percent[rows.kept]
             if (percent := bool(cells.any())) and not cells[numbers > 0].all():

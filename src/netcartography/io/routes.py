@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from netcartography.io.delimited import read_list
 from netcartography.io.numbers import Decimal, Numbers
-from netcartography.io.table import Fault, read_list
+from netcartography.io.table import Fault
 from netcartography.io.topology_csv import ENDS
 from netcartography.network.topology import Route, Topology
 

@@ -13,10 +13,10 @@ import numpy as np
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io import roles
+from netcartography.io.delimited import read_list
 from netcartography.io.options import LoadOptions
 from netcartography.io.rate_units import Unit, stated_unit
 from netcartography.io.source import USUAL_SPAN, Source, period
-from netcartography.io.table import read_list
 from netcartography.io.text import naming
 from netcartography.network import limits
 from netcartography.network.assembly import no_match

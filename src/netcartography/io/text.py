@@ -1,6 +1,7 @@
 """From a file to its text, and from a fault in it to a message that names the file."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import zipfile
@@ -16,7 +17,8 @@ from netcartography.errors import InputError
 from netcartography.network import limits
 
 # Left to choose among all code pages, the library guesses wrong on a few accented names.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+NOT_TEXT = "the file is not text in UTF-8, UTF-16 or Windows-1252 throughout. Save it as UTF-8."
 PIECE = 2**26
 
 
@@ -27,6 +29,8 @@ def naming(source: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+    except UnicodeError:
+        raise InputError(f"{source}: {NOT_TEXT}") from None
     except FileNotFoundError:
         raise InputError(f"{source}: there is no such file. Check the path.") from None
     except (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
@@ -81,12 +85,19 @@ def read_bytes(path: Path) -> bytes:
         return stream.read(size)
 
 
-def read_text(path: Path) -> str:
+def read_utf8(path: Path) -> bytes:
+    """The file's text as UTF-8, with no byte-order mark. Its first megabyte tells the encoding."""
     if format_suffix(path) in (".xlsx", ".xls", ".ods"):
         raise InputError("this is a spreadsheet workbook. Save the sheet as CSV.")
-    decoded = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=1).best()
-    if decoded is None or "\0" in (text := str(decoded))[:4096]:
-        raise InputError("the file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    if not text or text.isspace():
+    data = read_bytes(path)
+    sample = data[: cut if (cut := data.find(b"\n", 2**20)) > 0 else None]
+    found = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1).best()
+    if found is None or "\0" in str(found):
+        raise InputError(NOT_TEXT)
+    if not str(found).strip():
         raise InputError("the file is empty. Export it again.")
-    return text
+    return (data if found.encoding == "utf_8" else data.decode(found.encoding).encode()).removeprefix(codecs.BOM_UTF8)
+
+
+def read_text(path: Path) -> str:
+    return read_utf8(path).decode()

@@ -12,9 +12,10 @@ import pandas as pd
 
 from netcartography.errors import InputError
 from netcartography.findings import Finding
+from netcartography.io.delimited import read_list
 from netcartography.io.numbers import Decimal, Numbers
 from netcartography.io.rate_units import BITS, Unit, split_unit
-from netcartography.io.table import Table, column_key, read_list
+from netcartography.io.table import Table, column_key
 from netcartography.network import limits
 from netcartography.network.topology import EdgePort, Link, Topology, assumed_weights
 from netcartography.numerics.arrays import Floats

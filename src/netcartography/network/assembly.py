@@ -19,6 +19,7 @@ from netcartography.network.topology import Topology
 from netcartography.numerics.arrays import Floats, Ints
 from netcartography.units import counted, format_duration, some_names
 
+FASTEST_RATE = 5e12
 REFUSALS = {
     "wrap_ambiguous": "is a 32-bit counter, and can wrap twice between polls, so its rate is unknown. "
     "Poll the 64-bit counters (ifHCInOctets, ifHCOutOctets), or poll more often.",
@@ -77,7 +78,9 @@ def assemble(
         message = f"Samples that share an interval of {format_duration(grid.step / SECOND)} were averaged."
         findings.append(Finding("note", "averaged", "", f"{message} --step sets the interval."))
     dropped = [run for item in polled if item.place or not names for run in item.rates.dropped]
-    findings += _explain_drops(dropped, {item.label for item in polled if np.isnan(item.rates.values).all()})
+    findings += _explain_drops(
+        dropped, {item.label for item in polled if item.rates.dropped and np.isnan(item.rates.values).all()}
+    )
     loads = merge_ports(polled, names, findings) if names else {item.label: item.rates.values for item in polled}
     if not loads:
         raise InputError(f"no counter is left. {findings[-1].message}")
@@ -186,8 +189,10 @@ def _refuse_running_totals(joined: Sequence[_Joined], grid: Grid) -> list[Findin
         values = item.series.values
         if not item.series.percent and len(values) and (top := np.fmax.reduce(values)) > np.fmin.reduce(values):
             moving += 1
-            if (rises := rising_streak(values)) >= (1 if top > np.fmin(5e12, 2 * item.capacity_bps) else 2):
-                rising[item.series.label] = (rises, top > np.fmin(5e12, 2 * item.capacity_bps))
+            if (rises := rising_streak(values)) and (
+                (impossible := top > np.fmin(FASTEST_RATE, 2 * item.capacity_bps)) or rises > 1
+            ):
+                rising[item.series.label] = (rises, impossible)
     most = 2 * len(rising) > moving
     for label, (rises, impossible) in rising.items():
         all_day = rises >= 48 and rises * grid.step >= 0.9 * 86_400 * SECOND
@@ -226,7 +231,7 @@ def _in_bits(item: _Joined) -> _Joined:
 def _plain_rates(series: Series, grid: Grid, rows: dict[int, Ints]) -> Rates:
     """`rows` remembers where each clock's samples fall, as the columns of a wide table share one."""
     values, dropped = series.values, []
-    if (values < 0).any() or np.isinf(values).any():
+    if np.fmin.reduce(values, initial=0) < 0 or np.fmax.reduce(values, initial=0) == np.inf:
         negative, infinite = values < 0, values == np.inf
         dropped = dropped_runs(series.label, series.time, negative, "negative")
         dropped += dropped_runs(series.label, series.time, infinite, "infinite")

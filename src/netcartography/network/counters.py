@@ -32,12 +32,9 @@ class _Intervals:
 
     label: str
     time: Ints
+    seconds: Floats
     octets: Floats
     dropped: list[Dropped] = field(default_factory=list)
-
-    @property
-    def seconds(self) -> Floats:
-        return np.diff(self.time) / SECOND
 
     @property
     def speed(self) -> Floats:
@@ -57,18 +54,20 @@ def counter_rates(series: Series, grid: Grid, capacity_bps: float = math.nan, se
     if len(series.time) < 2:
         return Rates(np.full(grid.size, np.nan), np.zeros(grid.size, bool), dropped)
     poll = max(poll_step(series.time), grid.step) / SECOND
-    false = _false_readings(series.time, series.values)
-    for reason, flags in (("false_zero", series.values == 0), ("false_reading", series.values > 0)):
-        dropped += dropped_runs(series.label, series.time, false & flags, reason)
+    if (false := _false_readings(series.time, series.values)).any():
+        for reason, flags in (("false_zero", series.values == 0), ("false_reading", series.values > 0)):
+            dropped += dropped_runs(series.label, series.time, false & flags, reason)
     series = series.only(~false)
     counts = series.values
-    octets = np.where(counts[1:] < counts[:-1], np.nan, counts[1:] - counts[:-1])
-    intervals = _Intervals(series.label, series.time, octets, dropped)
+    octets = np.diff(counts).view(np.int64).astype(float)
+    octets[(counts[1:] < counts[:-1]) | (octets < 0)] = np.nan
+    intervals = _Intervals(series.label, series.time, np.diff(series.time) / SECOND, octets, dropped)
     _unwrap(intervals, counts, capacity_bps / 8)
     intervals.drop((intervals.seconds > LONGEST_BRIDGE * poll) & ~np.isnan(intervals.octets), "long_gap")
-    restarts = np.flatnonzero((counts[:-1] == 0) | np.isin(series.time[1:], () if seams is None else seams))
-    nearby = _fastest_nearby(intervals.speed, restarts)
-    intervals.drop(restarts[(intervals.speed[restarts] > 10 * nearby) & (nearby > 0)], "jump")
+    restarted = (counts[:-1] == 0) | (seams is not None and np.isin(series.time[1:], seams))
+    if len(restarts := np.flatnonzero(restarted)):
+        nearby = _fastest_nearby(intervals.speed, restarts)
+        intervals.drop(restarts[(intervals.speed[restarts] > 10 * nearby) & (nearby > 0)], "jump")
     _spread_stalls(intervals, poll)
     return _resample(intervals, grid, poll)
 
@@ -162,23 +161,33 @@ def _spread_stalls(intervals: _Intervals, poll: float) -> None:
     intervals.dropped += dropped_runs(intervals.label, time, stale, "cached")
     fresh = np.flatnonzero(~stale)
     intervals.time, intervals.octets = time[fresh], np.add.reduceat(intervals.octets, fresh[:-1])
+    intervals.seconds = np.diff(intervals.time) / SECOND
 
 
 def _resample(intervals: _Intervals, grid: Grid, poll: float) -> Rates:
     """Share each interval's octets among the rows that it overlaps. A row needs half of its time measured."""
-    known, seconds = ~np.isnan(intervals.octets), intervals.seconds
-    edges, time = grid.edges - grid.start, intervals.time - grid.start
+    known, seconds, step = ~np.isnan(intervals.octets), intervals.seconds, grid.step / SECOND
+    if np.array_equal(intervals.time, grid.edges):
+        return Rates(intervals.octets * 8 / step, ~known, intervals.dropped)
+    # Each edge of the grid as a number of readings and a fraction of the next interval.
+    position = np.interp(grid.edges - grid.start, intervals.time - grid.start, np.arange(len(known) + 1.0))
+    before = np.minimum(position.astype(np.int64), len(known) - 1)
+    fraction = position - before
 
     def by_row(amounts: Floats) -> Floats:
-        return np.diff(np.interp(edges, time, np.append(0, np.cumsum(amounts))))
+        return np.diff(np.append(0, np.cumsum(amounts))[before] + fraction * amounts[before])
 
-    covered, step = by_row(seconds * known), grid.step / SECOND
+    covered, fine = by_row(seconds * known), known & (seconds < 1.5 * poll)
     values = 8 * by_row(np.where(known, intervals.octets, 0)) / np.where(covered >= 0.499 * step, covered, np.nan)
-    return Rates(values, by_row(seconds * (known & (seconds < 1.5 * poll))) < 0.9 * step, intervals.dropped)
+    bridged = (covered if (fine == known).all() else by_row(seconds * fine)) < 0.9 * step
+    return Rates(np.maximum(values, 0), bridged, intervals.dropped)
 
 
 def rising_streak(rates: Floats) -> int:
     """How often the values rise if, as a running total does, they hardly ever fall; otherwise 0."""
+    # Rates give themselves away within a few samples, by falling a little, again and again.
+    if np.count_nonzero((rates[1:200] < rates[:199][: len(rates) - 1]) & (rates[1:200] > 0)) > 70:
+        return 0
     values = rates[rates > 0]
     change = np.diff(values)
     rises, falls = np.count_nonzero(change > 0), np.count_nonzero(change < 0)

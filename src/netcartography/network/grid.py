@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Grid:
     step: int
     size: int
 
-    @property
+    @cached_property
     def edges(self) -> Ints:
         return self.start + self.step * np.arange(self.size + 1)
 
@@ -49,6 +50,8 @@ class Grid:
 def poll_step(time: Ints) -> int:
     """The usual time between polls, unmoved by jitter and by lost polls. Needs two times."""
     waits = np.diff(time)
+    if waits.min() == waits.max():
+        return int(waits[0])
     short = np.quantile(waits, 0.15, method="lower")
     waits = waits[(waits > short / 2) & (waits < short * 1.75)]
     step = int(np.median(waits))

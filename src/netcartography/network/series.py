@@ -88,7 +88,9 @@ class Series:
     def title(self) -> str:
         return f"{self.label!r} ({self.origin})" if self.origin else repr(self.label)
 
-    def only(self, chosen: Bools | slice) -> "Series":
+    def only(self, chosen: Bools) -> "Series":
+        if chosen.all():
+            return self
         return replace(self, time=self.time[chosen], values=self.values[chosen])
 
 

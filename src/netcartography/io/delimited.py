@@ -1,0 +1,180 @@
+"""CSV as people save it: any usual separator, with titles above the header and blank rows below it."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from clevercsv import Sniffer
+
+from netcartography.errors import InputError
+from netcartography.io.spreadsheet import unprotect
+from netcartography.io.table import Table, column_key, in_one_piece, is_parquet, is_text, read_parquet
+from netcartography.io.text import read_utf8
+from netcartography.numerics.arrays import Bools
+from netcartography.units import some_names
+
+HEAD = 40  # rows in which the header is looked for
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+class _Record(NamedTuple):
+    line: int
+    end: int
+    cells: list[str]
+
+    @property
+    def width(self) -> int:
+        """Up to the last cell that is not blank."""
+        return next((len(self.cells) - back for back, cell in enumerate(reversed(self.cells)) if cell.strip()), 0)
+
+
+def read_list(path: Path, *required: Sequence[str]) -> Table:
+    """A table that may be typed by hand, whose header has one name from each of `required`."""
+
+    def is_header(cells: list[str]) -> bool:
+        return all(not set(aliases).isdisjoint(map(column_key, cells)) for aliases in required)
+
+    table = read_parquet(path) if is_parquet(path) else parse_csv(read_utf8(path), is_header, short_rows=True)
+    for aliases in required:
+        if table.find(aliases) is None:
+            found = some_names(map(repr, table.header), 6)
+            raise InputError(f"there is no column {aliases[0]!r}, only {found}. Add a header row that names it.")
+    return table
+
+
+def _records(data: bytes, delimiter: str, first_line: int) -> Iterator[_Record]:
+    """The rows that are neither blank nor a comment."""
+    line, start, end = first_line, 0, 0
+
+    def lines() -> Iterator[str]:
+        nonlocal end
+        for found in _LINE.finditer(data):
+            end = found.end()
+            yield found[0].decode()
+
+    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            if first_line + reader.line_num > line + 1 and data.count(b'"', start, end) % 2:
+                raise csv.Error
+            if any(map(str.strip, cells)) and not (len(cells) == 1 and cells[0].startswith(("# ", "```"))):
+                yield _Record(line, end, cells)
+            line, start = first_line + reader.line_num, end
+    except csv.Error:
+        raise InputError(f"line {line}: a quote is opened and never closed. Mend the line.") from None
+
+
+def parse_csv(
+    data: bytes,
+    is_header: Callable[[list[str]], bool],
+    *,
+    number_types: Callable[[list[str]], Mapping[int, pa.DataType]] = lambda header: {},
+    short_rows: bool = False,
+    first_line: int = 1,
+) -> Table:
+    """The header is the widest early row that `is_header` knows; rows above it are titles.
+
+    Cells are text, except that the columns in `number_types` are numbers if all of them are plainly written.
+    With `short_rows` a row may leave out its last cells. Otherwise that is taken for a file that was cut off.
+    """
+    lines = [found[0] for found in islice(_LINE.finditer(data, 0, 2**18), HEAD)]
+    sample = "\n".join(line.rstrip(b"\r\n")[:200].decode(errors="ignore") for line in lines)
+    dialect = Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"])
+    delimiter = (dialect and dialect.delimiter) or ","
+    head = list(islice(_records(data, delimiter, first_line), max(len(lines), 6)))
+    if not head:
+        raise InputError("the file holds no table. Export it again.")
+    known = [
+        record for record in head if is_header([cell.strip() for cell in record.cells[:50] + record.cells[50:][-50:]])
+    ]
+    top = max(known or head, key=lambda record: record.width)
+    header = [unprotect(name.strip()) for name in top.cells]
+
+    def body() -> Iterator[_Record]:
+        return (record for record in _records(data, delimiter, first_line) if record.line > top.line)
+
+    columns = None
+    if not short_rows and f'{delimiter} "' not in sample:
+        rest = pa.py_buffer(data)[top.end :]
+        # Only between commas is a point sure to be the decimal mark.
+        if delimiter == "," and (types := number_types(header)):
+            columns = _parse_regular(rest, delimiter, len(header), types)
+        columns = columns or _parse_regular(rest, delimiter, len(header), {})
+    columns = columns or _parse_irregular(body(), len(header), 0 if short_rows else top.width)
+    table = Table(header, columns, lambda row: f"line {next(islice(body(), row, None)).line}", delimiter)
+    # Files that were joined end to end repeat their header.
+    table = table.rows(~_in_every_column(columns, lambda number, cells: _equals(cells, top.cells[number])))
+    if not len(table):
+        raise InputError(f"there are no rows below the header on line {top.line}. Export the file again.")
+    used = [number for number, cells in enumerate(table.columns) if header[number] or not _blank(cells).all()]
+    return replace(table, header=[header[n] for n in used], columns=[table.columns[n] for n in used])
+
+
+def _equals(cells: pa.Array, text: str) -> Bools:
+    if not is_text(cells):
+        return np.zeros(len(cells), bool)
+    return pc.equal(cells, text).fill_null(not text).to_numpy(zero_copy_only=False)
+
+
+def _blank(cells: pa.Array) -> Bools:
+    if not is_text(cells):
+        return cells.is_null().to_numpy(zero_copy_only=False)
+    return _equals(cells, "") | pc.ascii_is_space(cells).fill_null(True).to_numpy(zero_copy_only=False)
+
+
+def _in_every_column(columns: Sequence[pa.Array], test: Callable[[int, pa.Array], Bools]) -> Bools:
+    rows = np.ones(len(columns[0]), bool)
+    # Numbers are quickest to test, and one column nearly always settles it.
+    for number in sorted(range(len(columns)), key=lambda number: is_text(columns[number])):
+        rows &= test(number, columns[number])
+        if not rows.any():
+            break
+    return rows
+
+
+def _parse_regular(
+    data: pa.Buffer, delimiter: str, width: int, types: Mapping[int, pa.DataType]
+) -> list[pa.Array] | None:
+    """The fast way, for rows that are blank or as wide as the header. None if there is any other."""
+    names = list(map(str, range(width)))
+    # Wide rows parse best in blocks that fit the cache; narrow ones in one block, which needs no joining.
+    block = 2**30 if width < 16 else min(max(2**22, width * 2**12), 2**27)
+    try:
+        parsed = pyarrow.csv.read_csv(
+            data,
+            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=block),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter,
+                invalid_row_handler=lambda row: "error" if row.text.strip(f"{delimiter} \t") else "skip",
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types={name: types.get(int(name), pa.string()) for name in names},
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = list(map(in_one_piece, parsed.columns))
+    blank = _in_every_column(columns, lambda _, cells: _blank(cells))
+    return [cells.filter(~blank) for cells in columns] if blank.any() else columns
+
+
+def _parse_irregular(records: Iterator[_Record], width: int, least: int) -> list[pa.Array]:
+    batches = []
+    while batch := list(islice(records, 1_000_000 // width + 1)):
+        for record in batch:
+            if (count := len(record.cells)) < least or record.width > width:
+                mend = "Quote any cell that holds the separator" if count > width else "Mend or remove the line"
+                raise InputError(f"line {record.line} has {count} cells, but the header has {width}. {mend}.")
+        rows = ((record.cells + [""] * (width - len(record.cells)))[:width] for record in batch)
+        batches.append([pa.array([cell or None for cell in cells], pa.string()) for cells in zip(*rows, strict=True)])
+    return [in_one_piece(pa.chunked_array([batch[n] for batch in batches], pa.string())) for n in range(width)]
