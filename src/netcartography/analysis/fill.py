@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -22,7 +23,7 @@ from netcartography.methods.filling.rerouting import complete_under_routings
 from netcartography.methods.filling.smoother import complete_with_smoother
 from netcartography.methods.interpolation import complete_with_interpolation
 from netcartography.network.topology import Topology
-from netcartography.numerics.arrays import Floats, Ints
+from netcartography.numerics.arrays import Bools, Floats, Ints
 from netcartography.units import counted
 
 FillMethod = Literal["smoother", "interpolation", "dictionary", "wavelets", "entropy"]
@@ -96,10 +97,10 @@ def fill_observations(observations: Observations, faults: Faults, *, method: Fil
             trusted,
             *routings_in_force(faults, counters),
             pairs,
-            lambda data, routing: _complete(method, data, routing, pairs, observations.samples_per_day),
+            partial(_complete, method, observations.samples_per_day, pairs),
         )
     else:
-        completion = _complete(method, trusted, None, None, observations.samples_per_day)
+        completion = _complete(method, observations.samples_per_day, None, trusted, None, None)
 
     tables = [np.where(measured, values, part) for part in (completion.loads, completion.low, completion.high)]
     # Edge counters are optional, so one that is absent and undetermined is not missed.
@@ -121,18 +122,22 @@ def fill_observations(observations: Observations, faults: Faults, *, method: Fil
 
 
 def _complete(
-    method: FillMethod, data: Floats, routing: sparse.csc_array | None, pairs: Ints | None, per_day: float
+    method: FillMethod,
+    per_day: float,
+    pairs: Ints | None,
+    data: Floats,
+    routing: sparse.csc_array | None,
+    gaps: Bools | None,
 ) -> Completion:
-    match method:
-        case "smoother":
-            return complete_with_smoother(data, routing, samples_per_day=per_day)
-        case "interpolation":
-            return complete_with_ranges(data, complete_with_interpolation)
-        case "dictionary":
-            return complete_with_ranges(data, lambda part: methods.complete_with_dictionary(part, routing))
-        case "wavelets":
-            return complete_with_ranges(data, lambda part: methods.complete_with_wavelets(part, routing))
-    return complete_with_ranges(data, lambda part: methods.complete_with_entropy(part, routing, pairs))
+    if method == "smoother":
+        return complete_with_smoother(data, routing, samples_per_day=per_day, gaps=gaps)
+    without_ranges = {
+        "interpolation": complete_with_interpolation,
+        "dictionary": lambda part: methods.complete_with_dictionary(part, routing),
+        "wavelets": lambda part: methods.complete_with_wavelets(part, routing),
+        "entropy": lambda part: methods.complete_with_entropy(part, routing, pairs),
+    }
+    return complete_with_ranges(data, without_ranges[method], gaps)
 
 
 def _absent_counters(topology: Topology, counters: Sequence[str]) -> tuple[str, ...]:

@@ -31,13 +31,14 @@ class Completion:
     held_out_error: float
 
 
-def choose_held_out(loads: Floats) -> Bools:
+def choose_held_out(loads: Floats, gaps: Bools | None = None) -> Bools:
     """Copy a random part of the real gaps to other times, so that the test is as hard as the task.
 
-    Long gaps that begin and end together, as when a router falls silent, are copied together.
+    Long gaps that begin and end together, as when a router falls silent, are copied together. `gaps` marks the
+    real ones, if some cells are blank for another reason.
     """
     lost = np.isnan(loads)
-    edges = np.diff(lost & ~lost.all(axis=0), axis=0, prepend=False, append=False).T
+    edges = np.diff((lost if gaps is None else gaps) & ~lost.all(axis=0), axis=0, prepend=False, append=False).T
     column, row = np.nonzero(edges)
     column, start, length = column[::2], row[::2], row[1::2] - row[::2]
     hidden = np.zeros_like(lost)
@@ -45,10 +46,10 @@ def choose_held_out(loads: Floats) -> Bools:
         return hidden
     alone = np.where(length < LONG_GAP, column, -1)
     gap = np.unique((start * (len(loads) + 1) + length) * (loads.shape[1] + 1) + alone, return_inverse=True)[1]
-    random, gaps = np.random.default_rng(0), gap.max() + 1
-    copies = min(GAPS_WANTED / gaps, MOST_HIDDEN * lost.size / length.sum())
+    random, count = np.random.default_rng(0), gap.max() + 1
+    copies = min(GAPS_WANTED / count, MOST_HIDDEN * lost.size / length.sum())
     for copy in range(int(np.ceil(copies))):
-        place, chosen = random.random(gaps)[gap], (random.random(gaps) < copies - copy)[gap]
+        place, chosen = random.random(count)[gap], (random.random(count) < copies - copy)[gap]
         first = (place * (len(loads) - length + 1)).astype(int)
         for counter, begin, samples in zip(column[chosen], first[chosen], length[chosen], strict=True):
             hidden[begin : begin + samples, counter] = True
@@ -88,9 +89,9 @@ def calibrated(loads: Floats, held_out: Bools, mean: Floats, variance: Floats, n
     return Completion(filled, np.maximum(filled - margin, floor), filled + margin, errors.size, float(error))
 
 
-def complete_with_ranges(loads: Floats, complete: Callable[[Floats], Floats]) -> Completion:
+def complete_with_ranges(loads: Floats, complete: Callable[[Floats], Floats], gaps: Bools | None = None) -> Completion:
     """Give ranges to a method that has none: each counter's usual step, times a power of the distance to a reading."""
-    held_out = choose_held_out(loads)
+    held_out = choose_held_out(loads, gaps)
     training = np.where(held_out, np.nan, loads)
     mean, distance = complete(loads), distance_to_reading(loads)
     unit, power = usual_steps(loads), 0.5

@@ -8,11 +8,12 @@ from scipy import ndimage, sparse
 
 from netcartography.methods.conservation import Conservation
 from netcartography.methods.filling.held_out import NORMAL_REACH, Completion
+from netcartography.methods.interpolation import complete_with_interpolation
 from netcartography.methods.tomography.priors import even_flows
 from netcartography.numerics.arrays import Bools, Floats, Ints
 from netcartography.numerics.sparse_products import inverse_covariance
 
-Complete = Callable[[Floats, sparse.csc_array], Completion]
+Complete = Callable[[Floats, sparse.csc_array, Bools | None], Completion]  # of loads, their routing and the real gaps
 
 CONTEXT = 24  # samples on either side of a reroute
 SHIFT_DOUBT = 0.5  # the share by which the traffic that a reroute moves may be misjudged
@@ -28,7 +29,7 @@ def complete_under_routings(
     polled, usual = ~np.isnan(loads).all(axis=0), routed_by == 0
     readings, seen_by = loads[:, polled], [routing[polled] for routing in routings]
     only_rerouted = np.isnan(readings[usual]).all(axis=0)
-    overall = complete(np.where(usual[:, None] | only_rerouted, readings, np.nan), seen_by[0])
+    overall = complete(np.where(usual[:, None] | only_rerouted, readings, np.nan), seen_by[0], np.isnan(readings))
     tables = np.full((3, *loads.shape), np.nan)
     tables[:, :, polled] = overall.loads, overall.low, overall.high
     for number, routing in enumerate(routings):
@@ -53,7 +54,7 @@ def _complete_rerouted(
     complete: Complete,
 ) -> Floats:
     """A reroute is too short to learn from, so the samples around it are rewritten as if they had been rerouted too."""
-    lost = np.isnan(readings[rows])
+    lost, usual_loads = np.isnan(readings[rows]), complete_with_interpolation(usual_loads)
     if not lost.any() or not usual.nnz:
         return np.stack([np.where(lost, usual_loads[rows], readings[rows])] * 3)
     near = ndimage.maximum_filter1d(rows, 2 * CONTEXT + 1)
@@ -65,7 +66,7 @@ def _complete_rerouted(
     shift = (moved @ flows + (around - usual @ flows) @ gain) * unit
     carrying, inside = rerouted.sum(axis=1) > 0, rows[near]
     context = np.maximum(usual_loads[near] + shift, 0) * carrying
-    result = complete(np.where(inside[:, None], readings[near], context), rerouted)
+    result = complete(np.where(inside[:, None], readings[near], context), rerouted, None)
     filled, margin = result.loads[inside], (result.high - result.loads)[inside]
     margin = np.hypot(margin, SHIFT_DOUBT * shift[inside] * lost.all(axis=0))
     tables = np.stack([filled, np.maximum(filled - margin, 0), filled + margin])

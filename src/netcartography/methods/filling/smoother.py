@@ -25,21 +25,22 @@ MOST_THREADS = 4
 
 
 def complete_with_smoother(
-    data: ArrayLike, routing: RoutingLike | None = None, *, samples_per_day: float = 288
+    data: ArrayLike, routing: RoutingLike | None = None, *, samples_per_day: float = 288, gaps: Bools | None = None
 ) -> Completion:
     """Fill the gaps of every column that has a reading, with 90% ranges and the error on held-out readings.
 
     Each flow follows a slow random walk plus one-sample spikes, on top of what repeats daily or hourly. The variance
     of each is learned for every sample, so a burst that some counters saw is put on the lost counters of its path.
+    `gaps` marks the cells to fill, if not all that are NaN; the others may stay NaN.
     """
     loads = checked_training_data(data)
     require_positive(samples_per_day=samples_per_day)
     polled = ~np.isnan(loads).all(axis=0)
     matrix = None if routing is None else checked_routing(routing, loads.shape[1])[polled]
-    held_out = choose_held_out(loads)
+    held_out, wanted = choose_held_out(loads, gaps), (np.isnan(loads) if gaps is None else gaps).any(axis=0)[polled]
     mean, variance, noise = np.full((3, *loads.shape), np.nan)
-    if np.isnan(loads[:, polled]).any():
-        posterior = _smooth_polled(loads[:, polled], held_out[:, polled], matrix, samples_per_day)
+    if wanted.any():
+        posterior = _smooth_polled(loads[:, polled], held_out[:, polled], wanted, matrix, samples_per_day)
         mean[:, polled], variance[:, polled], noise[:, polled] = posterior.mean, posterior.variance, posterior.noise
     return calibrated(loads, held_out, mean, variance, noise)
 
@@ -62,7 +63,9 @@ class _Flows:
         return flows, _matched_variance(flows, variance)
 
 
-def _smooth_polled(loads: Floats, held_out: Bools, routing: sparse.csc_array | None, per_day: float) -> Posterior:
+def _smooth_polled(
+    loads: Floats, held_out: Bools, wanted: Bools, routing: sparse.csc_array | None, per_day: float
+) -> Posterior:
     unit = usual_steps(loads)
     scaled, (times, size) = loads / unit, loads.shape
     flows = None
@@ -71,7 +74,7 @@ def _smooth_polled(loads: Floats, held_out: Bools, routing: sparse.csc_array | N
         flows = _Flows(in_steps, _matched_variance(in_steps, np.ones(routing.shape[1])))
     groups = [np.arange(size)]
     if size > LARGEST_EXACT:
-        groups = neighbourhoods(_step_covariance(scaled, flows), np.isnan(loads).any(axis=0), GROUP_SIZE)
+        groups = neighbourhoods(_step_covariance(scaled, flows), wanted, GROUP_SIZE)
     passes = int(np.clip(WORK / (times * sum(len(group) ** 3 for group in groups)), FEWEST_PASSES, MOST_PASSES))
 
     def smooth_group(group: Ints) -> Posterior:

@@ -12,21 +12,24 @@ NEWTON_STEPS = 40
 GRADIENT_STEPS = 40
 
 
-def nearest_flows(routing: sparse.csc_array, loads: Floats, prior: Floats, noise: Floats) -> Floats:
+def nearest_flows(
+    routing: sparse.csc_array, loads: Floats, prior: Floats, noise: Floats, freedom: Floats | float = 1.0
+) -> Floats:
     """Minimise a divergence from a positive `prior` plus the squared misfit over the `noise` variances.
 
     The divergence has curvature x^−1.5: between relative entropy (x^−1) and Itakura-Saito (x^−2), so that a large flow
-    takes more than its share of a correction. Newton's method runs on a price per counter, with x = (p^−½ − Rᵀλ/2)^−2.
+    takes more than its share of a correction. `freedom` divides each flow's term. Newton's method runs on a price λ
+    per counter, with x = (prior^−½ − freedom·Rᵀλ/2)^−2.
     """
-    softness = noise * (prior**POWER).sum() / (PRIOR_VARIANCE * (prior**2).sum())
+    softness = noise * (freedom * prior**POWER).sum() / (PRIOR_VARIANCE * (prior**2).sum())
     flows, prices, stiffness = prior, np.zeros(len(loads)), prior**-0.5
     for _ in range(NEWTON_STEPS):
         misfit = loads - routing @ flows - softness * prices
         if (np.abs(misfit) <= 1e-3 * loads + np.sqrt(noise)).all():
             break
-        factor = factor_covariance(routing, flows**POWER, softness)
+        factor = factor_covariance(routing, freedom * flows**POWER, softness)
         step = linalg.cho_solve((factor.T, False), misfit, check_finite=False)
-        easing = routing.T @ step / 2
+        easing = freedom * (routing.T @ step) / 2
         length = 0.6 / max((easing / stiffness).max(), 0.6)
         prices, stiffness = prices + length * step, stiffness - length * easing
         flows = stiffness**-2

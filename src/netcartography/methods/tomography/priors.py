@@ -14,10 +14,13 @@ from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.sparse_products import inverse_covariance
 
 # A flow's size goes as these powers of its deviation from sample to sample, from hour to hour, and of gravity.
-SAMPLE_POWER, HOUR_POWER, GRAVITY_POWER = 0.75, 0.45, 0.15
-LOCAL_POWER = 0.6  # the part of a window's unusual restlessness that is taken for unusual size
-FLUCTUATION_WEIGHT = 0.6  # of a flow's restlessness, against its size, in sharing out a sample's misfit
-LEAST_DOUBT = 0.2  # as a share of the larger flows
+SAMPLE_POWER, HOUR_POWER, GRAVITY_POWER = 0.8, 0.45, 0.15
+FITFUL_POWER = 0.3  # a flow that is restless only at times is smaller than its deviation suggests
+LOCAL_POWER = 0.55  # the part of a window's unusual restlessness that is taken for unusual size
+FLUCTUATION_WEIGHT = 0.4  # of a flow's restlessness, against its size, in sharing out a sample's misfit
+EVEN_SAMPLES = 40  # a history this short counts for no more than the gravity model
+DOUBT_SHARE = 0.35  # of the correction that the counters force, for a range that holds 90% on measured flows
+LEAST_DOUBT, GRAVITY_DOUBT = 0.25, 0.6  # as a share of the larger flows: with a long history, and with none
 SMALLEST = 1e-9
 
 
@@ -36,47 +39,61 @@ class Prior:
 
 def restless_prior(problem: Problem) -> Prior:
     """Large flows fluctuate more, so the fluctuations say which flows are large. The mean loads correct the rest."""
-    first_guess = even_flows(problem.routing, problem.level, problem.pairs, problem.noise_variance(problem.level))
-    by_sample = flow_variances(problem, first_guess, 1)
-    by_hour = flow_variances(problem, first_guess, max(min(round(problem.per_day / 24), len(problem.loads) // 12), 2))
-    restless = (SAMPLE_POWER * np.log(by_sample) + HOUR_POWER * np.log(by_hour)) / 2
-    known = _measured_series(problem)
-    free = np.ones(len(problem.pairs), bool)
-    free[problem.measured_flows] = False
-    routing, taken = problem.routing[:, free], known @ problem.routing[:, problem.measured_flows].T
+    even = even_flows(problem.routing, problem.level, problem.pairs, problem.noise_variance(problem.level))
+    by_sample = flow_variances(problem, even, 1)
+    by_hour = flow_variances(problem, even, max(min(round(problem.per_day / 24), len(problem.loads) // 12), 2))
+    deviation = np.log(by_sample) / 2
+    restless = SAMPLE_POWER * deviation + HOUR_POWER * np.log(by_hour) / 2
+    usual = restless.mean(axis=0) - FITFUL_POWER * (np.log(by_sample.mean(axis=0)) / 2 - deviation.mean(axis=0))
+    # The law is least sure for unsteady flows, and for long ones, whose variance many others mask.
+    freedom = np.sqrt((deviation.std(axis=0) + 0.1) * np.maximum(problem.routing.sum(axis=0), 1))
+    known, trust = _measured_series(problem), 1 / (1 + (EVEN_SAMPLES / problem.usual.sum()) ** 2)
 
-    def settle(shape: Floats, weights: Floats) -> tuple[Floats, float]:
-        """Flows of this shape that explain the weighted mean of the loads, and the scale of the correction."""
-        weights = weights * problem.usual + 1e-6 * problem.usual / len(weights)
-        weights = weights / (weights @ problem.profile)
-        flows, loads = np.empty(len(shape)), weights @ problem.loads
-        flows[~free] = np.maximum(weights @ known, SMALLEST)
-        rest = np.maximum(loads - weights @ taken, 1e-3 * loads + SMALLEST)
-        if not routing.nnz:
-            flows[free] = flows[~free].mean()
-            return flows, 0.0
-        prior = np.maximum(scaled_to_loads(routing, rest, shape[free]), SMALLEST)
-        flows[free] = nearest_flows(routing, rest, prior, problem.noise_variance(loads))
-        between = np.sqrt(prior * flows[free])
-        return flows, float(((flows[free] - prior) ** 2 / between**POWER).sum() / rank)
-
-    rank = min(len(problem.level) - problem.conservation.laws.shape[1], max(free.sum(), 1))
-    sizes, usual = first_guess, restless.mean(axis=0)
+    sizes = even
     for _ in range(2):
         shape = np.exp(usual - usual.max()) * gravity(sizes, problem.pairs) ** GRAVITY_POWER
-        sizes, doubt = settle(shape, np.ones(len(problem.loads)))
-    doubt = max(doubt, LEAST_DOUBT**2 * (sizes**2).sum() / (sizes**POWER).sum())
-    swing = np.exp(LOCAL_POWER * (restless - usual))
-    shapes, windows = sizes * swing / swing.mean(axis=0), problem.window_weights(np.arange(len(problem.loads)))
-    local, local_doubt = map(np.array, zip(*map(settle, shapes, windows), strict=True))
+        expected, sizes = _settle(problem, known, shape**trust * even ** (1 - trust), freedom, np.ones(len(known)))
+    swing = np.exp(trust * LOCAL_POWER * (restless - restless.mean(axis=0)))
+    windows = zip(sizes * swing / swing.mean(axis=0), problem.window_weights(np.arange(len(known))), strict=True)
+    local = np.array([_settle(problem, known, shape, freedom, weights)[1] for shape, weights in windows])
 
     def mean(rows: Ints) -> Floats:
         flows = local.T @ (problem.window_weights(rows) * problem.profile[rows].T)
         flows[problem.measured_flows] = known[rows].T
         return flows
 
-    variance = by_hour**FLUCTUATION_WEIGHT * local ** (POWER * (1 - FLUCTUATION_WEIGHT))
-    return Prior(mean, variance, (doubt * free + local_doubt[:, None]) * local**POWER)
+    doubt = _doubt(problem, expected, sizes, trust) * local**POWER
+    doubt[:, problem.measured_flows] = 0
+    return Prior(mean, by_hour**FLUCTUATION_WEIGHT * local ** (POWER * (1 - FLUCTUATION_WEIGHT)), doubt)
+
+
+def _settle(problem: Problem, known: Floats, shape: Floats, freedom: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Flows of this shape, scaled to a weighted mean of the loads; and the nearest flows that explain that mean."""
+    weights = (weights + 1e-6 / len(weights)) * problem.usual
+    weights = weights / (weights @ problem.profile)
+    loads, expected = weights @ problem.loads, np.zeros(len(shape))
+    expected[problem.measured_flows] = np.maximum(weights @ known, SMALLEST)
+    free, flows = expected == 0, expected.copy()
+    routing, rest = problem.routing[:, free], np.maximum(loads - problem.routing @ expected, 1e-3 * loads + SMALLEST)
+    if routing.nnz:
+        expected[free] = np.maximum(scaled_to_loads(routing, rest, shape[free]), SMALLEST)
+        flows[free] = nearest_flows(routing, rest, expected[free], problem.noise_variance(loads), freedom[free])
+    else:
+        expected[free] = flows[free] = flows[~free].mean()
+    return expected, flows
+
+
+def _doubt(problem: Problem, expected: Floats, sizes: Floats, trust: float) -> float:
+    """The prior is taken to be as wrong where the counters cannot see as where they can.
+
+    The result, times a power of a flow's size, is the variance of its mean. Gravity used up some of the directions
+    that the counters see.
+    """
+    directions = len(problem.level) - problem.conservation.laws.shape[1]
+    directions = max(directions - problem.pairs.max() - 1, directions / 3)
+    correction = ((sizes - expected) ** 2 / np.sqrt(sizes * expected) ** POWER).sum() / directions
+    least = trust * LEAST_DOUBT + (1 - trust) * GRAVITY_DOUBT
+    return max(DOUBT_SHARE * correction, least**2 * (sizes**2).sum() / (sizes**POWER).sum())
 
 
 def gravity_prior(problem: Problem) -> Prior:

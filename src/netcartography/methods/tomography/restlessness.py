@@ -14,12 +14,12 @@ from netcartography.numerics.sparse_products import inverse_covariance, quadrati
 
 OVERALL_STEPS = 14
 WINDOW_STEPS = 4
-COMMON_PATTERNS = 2
+MOST_PATTERNS, COUNTERS_PER_PATTERN = 5, 12
 TAIL = 0.2  # degrees of freedom per counter of the multivariate t that tames bursts
 # The pull towards the variance that a flow's size suggests, in samples' worth of evidence and as a share of all of
 # it. The share allows for flows that are not quite independent, which no length of history mends.
 PRIOR_SAMPLES, PRIOR_SHARE = 0.5, 0.002
-WINDOW_PRIOR_SAMPLES = 1.0
+WINDOW_PRIOR_SAMPLES = 0.5
 
 
 def flow_variances(problem: Problem, sizes: Floats, span: int) -> Floats:
@@ -62,7 +62,9 @@ def _changes(problem: Problem, span: int) -> tuple[Floats, Floats]:
 def _common_patterns(changes: Floats) -> Floats:
     """Flows that move together would pass for one large flow, unless a source of their own accounts for them."""
     tamed = changes / np.sqrt((changes**2).mean(axis=1, keepdims=True) + 0.5)
-    return np.linalg.eigh(tamed.T @ tamed)[1][:, -COMMON_PATTERNS:]
+    return np.linalg.eigh(tamed.T @ tamed)[1][:, ::-1][
+        :, : min(changes.shape[1] // COUNTERS_PER_PATTERN, MOST_PATTERNS)
+    ]
 
 
 def _evidence(
