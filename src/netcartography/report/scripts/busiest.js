@@ -17,5 +17,5 @@ export function busiestLinks(loads, frame, scale, onCounter) {
       html("button", { class: estimated ? "rank estimated" : "rank", onclick: () => onCounter(counter) },
         html("span", { class: "name", title: name }, name),
         html("span", { class: "bar" }, html("i", { style: `width:${(100 * figure) / full}%;color:${scale.colour(figure)}` })),
-        html("span", { class: "value" }, estimated && "about ", rate(bps), capacity && ` · ${percent(bps / capacity)}`))));
+        html("span", { class: "value" }, estimated && "≈ ", rate(bps), capacity && ` · ${percent(bps / capacity)}`))));
 }

@@ -8,8 +8,8 @@ import { describe } from "netcarto/loads.js";
 
 const [ROWS_AT_FIRST, ROW_PIXELS, NAME_LETTERS, NAME_SIZE, COLUMN_PIXELS] = [40, 15, 44, 10.5, 2];
 const MOST_ROWS = 1000;
-// One trace holds three kinds of cell, each in its own stretch of the colour scale.
-const [MEASURED, ESTIMATED, DOWN] = [0, 2, 4];
+// One trace holds four kinds of cell, each in its own stretch of the colour scale.
+const [MEASURED, ESTIMATED, DOWN, UNKNOWN] = [0, 2, 4, 8];
 
 export class LinkHistory {
   constructor(card, loads, { onFrame }) {
@@ -87,17 +87,19 @@ export class LinkHistory {
     const z = rows.map((counter, row) => frames[row].map((frame) => {
       const state = loads.state(counter, frame);
       const share = loads.values.at(counter, frame) / darkest(counter);
-      return state === "down" ? DOWN : (state === "measured" ? MEASURED : ESTIMATED) + Math.min(share, 1);
+      const loaded = (state === "measured" ? MEASURED : ESTIMATED) + Math.min(share, 1);
+      return { down: DOWN, unknown: UNKNOWN }[state] ?? loaded;
     }));
     this.explain(rows.length, total, inWords, width);
     heat.style.height = `${Math.max(rows.length, 1) * ROW_PIXELS + 42}px`;
     plot(heat, [{
       type: "heatmap", z, x: [...firsts, loads.frames].map((frame) => chartTime(loads.timeOf(frame))), y: range(rows.length),
-      zmin: 0, zmax: DOWN, showscale: false, ygap: 1,
+      zmin: 0, zmax: UNKNOWN, showscale: false, ygap: 1,
       colorscale: [
-        ...colourScale(MEASURED_RAMP, MEASURED / DOWN, (MEASURED + 1) / DOWN),
-        ...colourScale(ESTIMATED_RAMP.slice(1), ESTIMATED / DOWN, (ESTIMATED + 1) / DOWN),
-        [1, token("alarm")],
+        ...colourScale(MEASURED_RAMP, MEASURED / UNKNOWN, (MEASURED + 1) / UNKNOWN),
+        ...colourScale(ESTIMATED_RAMP.slice(1), ESTIMATED / UNKNOWN, (ESTIMATED + 1) / UNKNOWN),
+        [DOWN / UNKNOWN, token("alarm")],
+        [1, token("blank")],
       ],
     }], {
       height: heat.clientHeight,
@@ -126,6 +128,7 @@ export class LinkHistory {
       html("span", {}, `${shown} of ${total}, busiest first. A cell is the peak of ${cell}, from 0 to ${top}:`),
       html("span", {}, ramp(MEASURED_RAMP), "measured"),
       html("span", {}, ramp(ESTIMATED_RAMP.slice(1)), "estimated"),
-      html("span", {}, html("i", { class: "swatch down" }), "down"));
+      html("span", {}, html("i", { class: "swatch down" }), "down"),
+      html("span", {}, html("i", { class: "swatch unknown" }), "no data"));
   }
 }
