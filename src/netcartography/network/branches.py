@@ -22,11 +22,12 @@ class Branches:
             (tail[link] * size + target)[order],
             (head[link] * size + target)[order],
         )
-        arriving = paths = np.eye(size).ravel()
+        paths: Floats = np.eye(size).ravel()
+        arriving: np.ndarray = paths
         while arriving.any():
             arriving = np.bincount(self._here, arriving[self._there], size**2)
             paths = paths + arriving
-        self._starts = routing.pairs @ [size, 1]
+        self._starts = routing.pairs[:, 0] * size + routing.pairs[:, 1]
         self._paths = paths
         self.counts: Floats = paths[self._starts]
         for route in topology.routes:

@@ -56,10 +56,15 @@ class Alerts:
         span = self.clock.span(self.clock.sample(known.start), self.clock.sample(candidate.end))
         if candidate.start > known.start + PAUSE * self.clock.step and abs(candidate.peak_bps) < abs(known.peak_bps):
             return replace(known, **span)
-        same = (known.kind, known.flow) == (candidate.kind, candidate.flow)
-        figures = {"confidence": candidate.confidence, "alternatives": candidate.alternatives} if same else {}
-        sizes = {"peak_bps": candidate.peak_bps, "volume_bytes": candidate.volume_bytes}
-        return replace(known, **span, **sizes, **figures, score=candidate.score)
+        sized = replace(known, **span, peak_bps=candidate.peak_bps, volume_bytes=candidate.volume_bytes)
+        if (known.kind, known.flow) != (candidate.kind, candidate.flow):
+            # Later samples point elsewhere. The alert keeps its name, and says so.
+            others = dict.fromkeys((candidate.flow,) * (candidate.kind == "flow") + known.alternatives)
+            doubted = min(known.confidence, 1 - candidate.confidence) if known.kind == "flow" else known.confidence
+            return replace(sized, confidence=doubted, alternatives=tuple(others))
+        return replace(
+            sized, score=candidate.score, confidence=candidate.confidence, alternatives=candidate.alternatives
+        )
 
     def _admitted(self, candidate: Incident, now: pd.Timestamp) -> Incident | None:
         if candidate.confidence < SURE_AT_ONCE and now == candidate.end and candidate.duration_s <= self._longest_wait:

@@ -37,7 +37,9 @@ def pursue_history(observations: Observations, faults: Faults, least_size: float
         for scene, segment in zip(scenes, segments, strict=True)
         for episode in scene.episodes(changes, least_size, segment.rows)
     ]
-    return list(Naming(scenes[0], catalogue, clock, unit, len(loads) / clock.samples_per_day).incidents(episodes))
+    upheavals = {time: rest for segment in segments for time, rest in segment.upheavals.items()}
+    naming = Naming(scenes[0], catalogue, clock, unit, len(loads) / clock.samples_per_day)
+    return list(naming.incidents(episodes, upheavals, least_size))
 
 
 def _steps(loads: Floats, usual: Floats, faults: Faults) -> tuple[Floats, Floats, Floats]:

@@ -21,6 +21,7 @@ DAILY_RATES = np.array([3.0, 0.03, 0.1, 0.1, 0.01])
 HABIT_SHARES = np.array([1.0, 0.01, 1.0, 1.0, 1.0])
 ONE_BRANCH = 0.2  # the odds that a change in a split flow takes a single path
 MOST_BRANCHES, BRANCH_COLUMNS = 16, 200_000
+DAILY_SWING = 0.25  # of a flow's level
 VARIANCE_POWER = 1.3  # a flow's variance grows as this power of its mean
 LEAST_NOISE = 1e-3  # relative; no counter is trusted further, which also keeps the covariance well conditioned
 
@@ -34,7 +35,7 @@ def typical_link_load(usual: Floats, routing: Routing) -> float:
 def branches_kept(routing: Routing) -> Ints:
     """How many of each flow's ECMP paths get a column."""
     counts = Branches(routing).counts
-    most = np.clip(BRANCH_COLUMNS // max(1, np.count_nonzero(counts > 1)), 2, MOST_BRANCHES)
+    most = np.clip(BRANCH_COLUMNS // max(1, int((counts > 1).sum())), 2, MOST_BRANCHES)
     return np.where(counts > 1, np.minimum(counts, most), 0).astype(np.int64)
 
 
@@ -77,6 +78,7 @@ class Catalogue:
             rate=np.concatenate([rate, branch_share * rate[0]]),
             habit_share=np.concatenate([HABIT_SHARES[family], branch_share]),
             level=np.concatenate([self.levels, self.loads + 1e-6, self._group_levels]),
+            drift=DAILY_SWING * 2 * np.pi / self.samples_per_day,
             family=family,
             shape=np.concatenate([self.levels**VARIANCE_POWER, 1e4 * noise, 1e-3 * self._group_levels**2]),
             floor=np.concatenate([np.full(len(self.levels), 1e-14), noise, np.full(len(self._group_levels), 1e-14)]),

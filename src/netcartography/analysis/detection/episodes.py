@@ -107,18 +107,23 @@ class Scene:
         for change in sorted(changes, key=lambda change: change.first):
             if abs(change.size) < LASTING_SIZE * least_size or change.first <= max(busy_until, self.first):
                 continue
-            first = max(self.first, change.first - self.day)
-            stop = min(self.stop, change.first + round(NEW_NORMAL_DAYS * self.day))
+            first, stop = self.around(change.first)
             level = self._level(change, first, stop) / change.size
-            before, after = level[: change.first - first], level[change.first - first :]
-            # Measured from the usual level and from the last one, whichever is nearer.
-            after = after - max(np.median(before), np.median(before[-3:]))
-            held = np.cumsum(after[change.rise - 1 :] - STANDS_OUT)
-            if held.max() <= 0:
-                continue
-            length = change.rise + int(held.argmax())
-            busy_until = change.first + length + PAUSE
-            yield Episode(owner, change.first, change.profile(change.first, change.first + length), change)
+            if length := held_for(level, change.first - first, change.rise):
+                busy_until = change.first + length + PAUSE
+                yield Episode(owner, change.first, change.profile(change.first, change.first + length), change)
+
+    def around(self, time: int) -> tuple[int, int]:
+        """The samples by which a lasting change is judged."""
+        return max(self.first, time - self.day), min(self.stop, time + round(NEW_NORMAL_DAYS * self.day))
+
+
+def held_for(level: Floats, start: int, rise: int) -> int:
+    """For how many samples a level that rose by one stayed up; zero if it never was."""
+    # Measured from the usual level and from the last one, whichever is nearer.
+    before = max(np.median(level[:start]), np.median(level[:start][-3:]))
+    held = np.cumsum(level[start + rise - 1 :] - before - STANDS_OUT)
+    return rise + int(held.argmax()) if held.max() > 0 else 0
 
 
 def _brief(owner: int, changes: list[Change]) -> Iterator[Episode]:

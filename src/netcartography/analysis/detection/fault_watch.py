@@ -33,16 +33,14 @@ class FaultWatch:
         recent, outages = self.recent, self.outages
         silent = reading < IDLE * recent.readings.min(axis=0)
         outages.update(reading, recent, silent, self.run > 0)
-        if outages.down:
-            # A link that is down keeps its earlier readings, which are what it will be compared with on its return.
-            on_dead_links = outages.counters_of(outages.down)
-            cut_off = outages.routing_without(outages.down).matrix.sum(axis=1) == 0
-            silent &= ~(on_dead_links | cut_off)
+        on_dead_links = outages.counters_of(outages.down)
+        silent &= outages.carrying()
         misread = self._misreads(reading, recent, silent, self.run)
         self.run = np.where(misread, self.run + 1, self.run * np.isnan(reading))
         carried = {circuit: float(np.nanmax(recent.last[outages.counters_of([circuit])])) for circuit in outages.down}
         verdict = Verdict(misread, reading - recent.last, carried)
-        recent.trust(np.where(misread | on_dead_links if outages.down else misread, np.nan, reading))
+        # A link that is down keeps its earlier readings, which are what it will be compared with on its return.
+        recent.trust(np.where(misread | on_dead_links, np.nan, reading))
         return verdict
 
     def state(self) -> dict[str, np.ndarray]:

@@ -10,23 +10,27 @@ from scipy.special import expit
 
 from netcartography.analysis.detection.catalogue import Catalogue
 from netcartography.analysis.detection.clock import Clock
-from netcartography.analysis.detection.episodes import Episode, Scene
-from netcartography.analysis.detection.fault_log import counter_ends
+from netcartography.analysis.detection.episodes import PAUSE, Episode, Scene, held_for
+from netcartography.analysis.detection.fault_log import SURE, counter_ends
 from netcartography.analysis.incidents import Incident, Kind
 from netcartography.methods.changes.change import Change, by_owner
 from netcartography.methods.changes.pursuit import BURST_RATE, BURST_TAIL
+from netcartography.numerics.arrays import Floats
 
 ALIKE = 0.6  # another change of at least this share of the size counts towards a habit
 HABIT_OCCASIONS, HABIT_PER_DAY = 3, 0.5
 DOUBT = 2.5  # the model's log odds are believed up to about this size, and only logarithmically beyond
 # With no end in sight there is one look at a change, and a like one beside it can swap ends with it unnoticed.
 CROWDING, ONE_CROWDED_LOOK = 0.4, 0.6
+SUREST = 0.998
+DWARFED = 0.05
+LEFT_OVER = 0.25  # of a jump; less than this may be no more than uneven hashing or polling skew
 EVIDENCE_SHOWN = 12
 
 
 def believed(log_odds: float) -> float:
     """Measured traffic has accidents that the model does not know, so its long odds are shortened."""
-    return float(expit(DOUBT * math.log1p(log_odds / DOUBT) if log_odds > 0 else log_odds))
+    return SUREST * float(expit(DOUBT * math.log1p(log_odds / DOUBT) if log_odds > 0 else log_odds))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +43,17 @@ class Naming:
     unit: float
     days: float
 
-    def incidents(self, episodes: Iterable[Episode]) -> Iterator[Incident]:
+    def incidents(
+        self, episodes: Iterable[Episode], upheavals: dict[int, float], least_size: float
+    ) -> Iterator[Incident]:
+        """`upheavals` are the samples that no changes explain. The changes that were tried there are not believed."""
+        upheavals = {time: rest for time, rest in upheavals.items() if self._unexplained(time, rest, least_size)}
+        yield from self._upheavals(sorted(upheavals))
+        episodes = [each for each in episodes if not {each.first, each.last + 1} & upheavals.keys()]
         owned = by_owner(self.scene.changes, self.scene.causes)
         for group in self._simultaneous(episodes):
+            # A counter's noise grows with its load, so a very large change brings small ones with it.
+            group = [each for each in group if abs(each.peak) > DWARFED * max(abs(other.peak) for other in group)]
             occasions = {episode: self._occasions(episode, owned[episode.owner]) for episode in group}
             unusual = [each for each in group if occasions[each] < max(HABIT_OCCASIONS, HABIT_PER_DAY * self.days)]
             named = [self._incident(episode, occasions[episode]) for episode in unusual]
@@ -49,6 +61,40 @@ class Naming:
                 yield _as_one(named)
             else:
                 yield from named
+
+    def _jump(self, time: int) -> Floats:
+        return self.scene.levels[time - self.scene.first] - self.scene.levels[time - self.scene.first - 1]
+
+    def _unexplained(self, time: int, rest: float, least_size: float) -> bool:
+        return time > self.scene.first and rest > max(least_size, LEFT_OVER * np.abs(self._jump(time)).max())
+
+    def _upheavals(self, times: list[int]) -> Iterator[Incident]:
+        """Each lasts while the counters stay displaced in the direction of its jump."""
+        scene, busy_until = self.scene, -1
+        for time in times:
+            if time <= busy_until:
+                continue
+            jump, (first, stop) = self._jump(time), scene.around(time)
+            gauge = scene.steady.precision @ jump
+            level = scene.levels[first - scene.first : stop - scene.first] @ gauge / (gauge @ jump)
+            if not (length := held_for(level, time - first, 1)):
+                continue
+            busy_until, largest = time + length + PAUSE, np.argsort(-np.abs(jump), kind="stable")[:EVIDENCE_SHOWN]
+            peak = float(jump[largest[0]])
+            yield Incident(
+                **self.clock.span(time, time + length - 1),
+                kind="unexplained",
+                source="",
+                target="",
+                peak_bps=peak * self.unit,
+                score=math.log1p(10 * abs(peak) * max(self.days, 1) / len(times)),
+                confidence=SURE,
+                presence=SURE,
+                volume_bytes=peak * self.unit * length * self.clock.seconds / 8,
+                evidence=tuple(
+                    self.catalogue.routing.counters[row] for row in largest if abs(jump[row]) > LEFT_OVER * abs(peak)
+                ),
+            )
 
     def _counters(self, change: Change) -> set[int]:
         return set(self.scene.steady.signatures.column(change.column)[0].tolist())

@@ -97,15 +97,19 @@ class OnlinePursuit:
         lately, horizon = now - 2 - SETTLING, now - round(NEW_NORMAL_DAYS * self._day)
         stirring = (each for each in tracker.live if each.stop >= lately and abs(each.size) > least_size / 2)
         active = {*self._under_way, *(causes.owner[change.column] for change in stirring)}
-        if not active:
+        upheavals = {time: rest for time, rest in tracker.upheavals.items() if time >= horizon and rest > least_size}
+        if not (active or upheavals):
             return []
         changes = [*tracker.settled, *tracker.live]
-        own = [change for change in changes if change.first > horizon and causes.owner[change.column] in active]
+        own = [change for change in changes if change.first >= horizon and causes.owner[change.column] in active]
         scene = Scene(self.levels, now - len(self.levels), changes, causes, tracker.steady, self.clock.reach, self._day)
         episodes = [episode for episode in scene.episodes(own, least_size, range(now)) if episode.last >= lately]
         self._under_way = [episode.owner for episode in episodes]
         days = min(now, tracker.remembered) / self._day
-        return list(Naming(scene, self.catalogue, self.clock, self.unit, days).incidents(episodes)) if episodes else []
+        incidents = Naming(scene, self.catalogue, self.clock, self.unit, days).incidents(
+            episodes, upheavals, least_size
+        )
+        return [incident for incident in incidents if incident.end >= self.clock.time(lately)]
 
     def state(self) -> dict[str, np.ndarray]:
         own = {

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from netcartography.analysis.detection.misreads import collector_failed
 from netcartography.analysis.detection.recent import IDLE, Recent, typical_load
 from netcartography.network.conservation import conservation_of
 from netcartography.network.rough_flows import rough_flows
@@ -27,11 +28,15 @@ class OutageWatch:
         self.rows = np.array([[number.get((link,), none) for link in (*links, -1)[:2]] for links in topology.circuits])
         self._routers = topology.ends[[links[0] for links in topology.circuits]]
         self._touches = abs(conservation_of(topology, routing.counters).matrix)
-        self._carries = np.append(routing.matrix.sum(axis=1) > 0, False)
         self._rerouted = lru_cache(maxsize=16)(routing.without)
+        self._carrying = lru_cache(maxsize=16)(lambda down: self.routing_without(down).matrix.sum(axis=1) > 0)
 
     def routing_without(self, circuits: Iterable[int]) -> Routing:
         return self._rerouted(frozenset(link for each in circuits for link in self.routing.topology.circuits[each]))
+
+    def carrying(self) -> Bools:
+        """The counters that the routing in force sends traffic through."""
+        return self._carrying(frozenset(self.down))
 
     def counters_of(self, circuits: Iterable[int]) -> Bools:
         marked = np.zeros(len(self.routing.counters) + 1, bool)
@@ -46,9 +51,9 @@ class OutageWatch:
         blank = np.isnan(reading)
         dead = np.append(silent | blank | ((reading == 0) & (recent.last == 0)), True)[self.rows].all(axis=1)
         dead[list(self.down)] = False
-        if not dead.any() or blank.mean() > 0.9:
+        if not dead.any() or blank.mean() > 0.9 or collector_failed(reading, recent):
             return
-        zeros = np.append(silent & ~stuck, False)[self.rows].any(axis=1) & self._carries[self.rows].any(axis=1)
+        zeros = np.append(silent & ~stuck & self.carrying(), False)[self.rows].any(axis=1)
         unpolled = np.append(blank, True)[self.rows].all(axis=1)
         if fallen := np.flatnonzero(dead & zeros).tolist():
             both_seen = np.append(reading <= IDLE * recent.last, False)[self.rows[fallen]].all()
@@ -73,12 +78,10 @@ class OutageWatch:
         change, pattern = (reading - recent.last) / blur, expected / blur
         used = np.isfinite(change) & ~self.counters_of([*circuits, *self.down])
         change, pattern = np.clip(change[used], -10, 10), pattern[used]
-        energy = pattern @ pattern + 1e-12
-        return pattern @ change / energy, energy**-0.5, (pattern @ change) ** 2 / energy / (change @ change + 1e-12)
+        energy, pull = float(pattern @ pattern) + 1e-12, float(pattern @ change)
+        return pull / energy, energy**-0.5, pull**2 / energy / (float(change @ change) + 1e-12)
 
     def _judge_silent(self, circuits: list[int], both_seen: bool, late: bool, reading: Floats, recent: Recent) -> None:
-        if np.count_nonzero(reading == 0) > 0.5 * np.count_nonzero(np.isfinite(reading)) and len(reading) > 8:
-            return  # the collector wrote zeros
         expected = self._expected(circuits, recent)
         shown, error, _ = self._shown(expected, circuits, reading, recent)
         proved = shown > max(REROUTED, 3 * error)

@@ -7,6 +7,8 @@ import numpy as np
 from netcartography.methods.changes.gaps import usable
 from netcartography.numerics.arrays import Floats
 
+WANDERING = 12  # samples; across a longer gap the daily cycle moves traffic more than chance does
+
 
 @dataclass(frozen=True, eq=False)
 class Step:
@@ -37,7 +39,7 @@ class Stream:
         Links seldom change state just on a poll, so the sample before a failure and the first after a recovery are
         partly rerouted. The caller disregards the increment before a failure.
         """
-        increment, weight = reading - self.previous, 1 / self.gap
+        increment, weight = reading - self.previous, 1 / (self.gap * max(1, self.gap / WANDERING))
         if rerouted or self.settling or not usable(np.isfinite(increment)):
             weight = 0
         if rerouted:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, qr
 
 from netcartography.methods.changes import kernels
 from netcartography.methods.changes.causes import Causes, Signatures
@@ -63,7 +63,7 @@ class Block:
         """The weights on the counters that measure this cause with the least variance, and no bias."""
         rows, shares = self.signatures.column(column)
         response = shares @ self.precision[rows]
-        return response / max(response[rows] @ shares, 1e-30)
+        return response / (response[rows] @ shares + 1e-30)
 
 
 def _tamed(increments: Floats) -> Floats:
@@ -96,7 +96,7 @@ def refit_steady(signatures: Signatures, causes: Causes, variances: Floats, incr
         if step == 0 or (step % STEPS_PER_DRAW == 0 and np.isnan(increments).any()):
             rows = completed(increments, precision)
             if steps > 1 and len(rows) > signatures.counters:
-                rows = np.linalg.qr(rows, "r")  # the same scatter in fewer rows
+                rows = qr(rows, mode="r")[0][: signatures.counters]  # the same scatter in fewer rows
         observed, expected = _energies(signatures, variances, precision, rows, len(increments))
         say = expected**2 + 1e-30
         scale = np.bincount(causes.family, say * np.log(variances / causes.shape)) / np.bincount(causes.family, say)

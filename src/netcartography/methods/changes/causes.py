@@ -16,7 +16,8 @@ class Causes:
 
     Columns with one `owner` are ways in which one thing can happen, and are never rivals. `rate` is the expected
     number of changes per sample and per e-fold of size, to which a column adds `habit_share` of the rate that its
-    owner has shown. The owners are the first len(`shape`) columns. One cannot fall by much more than its `level`.
+    owner has shown. The owners are the first len(`shape`) columns. One cannot fall by much more than its `level`,
+    of which it drifts by the share `drift` in a sample.
     They also fluctuate: within a `family`, their variances are expected in proportion to `shape`, and are never
     below `floor`.
     """
@@ -25,6 +26,7 @@ class Causes:
     rate: Floats
     habit_share: Floats
     level: Floats
+    drift: float
     family: Ints
     shape: Floats
     floor: Floats

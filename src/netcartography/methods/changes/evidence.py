@@ -12,6 +12,7 @@ from netcartography.methods.changes.gaps import factored_gaps
 from netcartography.numerics.arrays import Floats, Ints
 
 STUDENT_FREEDOM = 20.0  # a sample in which everything jumps counts for less, as under a multivariate t law
+UPHEAVAL = 0.15  # of a sample's full weight
 
 
 class Background:
@@ -65,6 +66,11 @@ class Evidence:
         seen = self.residual.shape[1] - np.diff(self._gaps.starts)
         fit = np.minimum(1, (STUDENT_FREEDOM + seen) / (STUDENT_FREEDOM + misfit))
         self.weights[:stop] = (self._given_weights * fit)[:stop]
+
+    def upheavals(self) -> dict[int, float]:
+        """The samples that neither the changes nor the background come close to explaining, with the largest rest."""
+        times = np.flatnonzero((self.weights < UPHEAVAL * self._given_weights) & (self._given_weights == 1))
+        return {int(time): float(np.nanmax(np.abs(self.residual[time]))) for time in times}
 
     def take_out(self, column: int, first: int, width: int, size: float) -> None:
         """Remove an edge: a change of `size` spread evenly over `width` increments."""

@@ -30,6 +30,7 @@ class Segment:
 
     rows: range
     changes: list[Change]
+    upheavals: dict[int, float]
     steady: Block
 
 
@@ -42,7 +43,8 @@ def find_changes(
         if weights[rows].any():
             found = _pursue(increments[rows].copy(), weights[rows], signatures[rows], causes, reach)
             changes = [change.shifted(rows.start) for change in found.changes if change.first + rows.start in core]
-            yield Segment(core, changes, found.steady)
+            upheavals = {time + rows.start: size for time, size in found.upheavals.items() if time + rows.start in core}
+            yield Segment(core, changes, upheavals, found.steady)
 
 
 def _segments(increments: Floats, weights: Floats, reach: int) -> Iterator[range]:
@@ -63,7 +65,7 @@ def _pursue(residual: Floats, weights: Floats, signatures: Sequence[Signatures],
     rerouted = np.diff(routing, prepend=-1) != 0
 
     steady = first_steady(main, causes, standardised(residual, main_weights))
-    blocks = [Block(signatures[first], steady) for first in np.flatnonzero(rerouted)]
+    blocks = [Block(signatures[first], steady) for first in np.flatnonzero(rerouted).tolist()]
     pursuit = Pursuit(
         Evidence(residual, weights, Background(blocks), rerouted.cumsum() - 1), causes, reach, len(weights)
     )
@@ -84,4 +86,5 @@ def _pursue(residual: Floats, weights: Floats, signatures: Sequence[Signatures],
     pursuit.refine(pursuit.changes)
     pursuit.search()
     pursuit.refine(pursuit.changes)
-    return Segment(range(len(weights)), pursuit.changes, Block(main, steady))
+    pursuit.evidence.reweigh()
+    return Segment(range(len(weights)), pursuit.changes, pursuit.evidence.upheavals(), Block(main, steady))

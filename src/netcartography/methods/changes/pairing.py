@@ -24,10 +24,20 @@ def width_prior(width: int) -> float:
 
 
 @compiled
+def _edge(score: Floats, known: Floats, first: int, width: int, spread: float, drift: float) -> tuple[float, float]:
+    """An edge's score and information, from their running sums."""
+    information = (known[first + width] - known[first]) * spread / width**2
+    share = 1 / (1 + information * ((width - 1) * drift) ** 2)
+    return share * (score[first + width] - score[first]) * spread / width, share * information + 1e-12
+
+
+@compiled
 def pair_edge(
-    scores: Floats, information: Floats, first: int, width: int, reach: int, fall_prior: float
+    scores: Floats, information: Floats, first: int, width: int, reach: int, fall_prior: float, drift: float
 ) -> tuple[float, float, float, int, int]:
     """The edge covers `width` increments from `first`. `fall_prior` is the log odds of a fall against a rise.
+
+    The daily cycle moves the column by about `drift` a sample, which a slow edge must stand out from.
 
     Returns the log evidence summed over all partners, the share of it whose change has the likeliest partner's
     sign, the edge's size, and that partner's start and width. A width of zero means that there is none.
@@ -36,9 +46,7 @@ def pair_edge(
     score, known = np.zeros(length + 1), np.zeros(length + 1)
     for time in range(length):
         score[time + 1], known[time + 1] = score[time] + scores[time], known[time] + information[time]
-    spread = width**REVERSION
-    own_score = (score[first + width] - score[first]) * spread / width
-    own_known = (known[first + width] - known[first]) * spread / width**2 + 1e-12
+    own_score, own_known = _edge(score, known, first, width, width**REVERSION, drift)
     alone = 0.5 * own_score**2 / own_known / TEMPERATURE
     # Side 0 looks ahead, so that the edge opens the change. Side 1 looks back, so that it closes it.
     totals, bests = np.zeros(2), np.zeros(2)
@@ -51,11 +59,11 @@ def pair_edge(
         total, sizes[side] = 1.0, own_score / own_known
         for index in range(len(WIDTHS)):
             other = WIDTHS[index]
-            stride, base, scale = STRIDES[index], prior + width_prior(other), SPREAD[index] / other
+            stride, base = STRIDES[index], prior + width_prior(other)
             for hold in range(0, min(room, reach) - other + 1, stride):
                 start = first + width + hold if side == 0 else first - hold - other
-                joint_score = own_score - (score[start + other] - score[start]) * scale
-                joint_known = own_known + (known[start + other] - known[start]) * scale / other
+                its_score, its_known = _edge(score, known, start, other, SPREAD[index], drift)
+                joint_score, joint_known = own_score - its_score, own_known + its_known
                 odds = 0.5 * joint_score**2 / joint_known / TEMPERATURE + base + HOLD_PRIORS[index, hold]
                 if odds < best - 7 or joint_score * own_score < 0:
                     continue

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,20 @@ LEAST_GAIN = 12.0  # squared z-score of an edge worth a look
 SCREENED, WEIGHED = 32, 10  # columns scored exactly at an edge; those of them that are searched for a partner
 BURST_RATE, BURST_TAIL = 0.03, 2.5  # a cause of deviation σ bursts to size s at BURST_RATE (σ / s)^BURST_TAIL
 SIZE_LIKENESS = 0.5  # standard deviation in log size within which earlier changes make a habit
+FALLS = 0.3  # the odds of a fall against a rise, for a cause that has enough to lose
 RIVAL_ODDS = -5.0
+
+
+class _Account(NamedTuple):
+    """One column's best explanation of an edge. The partner's start counts from the first sample searched."""
+
+    odds: float
+    column: int
+    deviation: float
+    certainty: float
+    size: float
+    partner: int
+    partner_width: int
 
 
 class Pursuit:
@@ -107,33 +121,41 @@ class Pursuit:
         return columns[best], np.abs(scores / known * width)[best], np.sqrt(width ** (2 - REVERSION) / known[best])
 
     def _explain(self, start: int, width: int, gains: Floats) -> Change | None:
+        if np.count_nonzero(self.evidence.weights[start : start + width]) < 0.75 * width:
+            return None  # a slow edge that is mostly unseen would be extrapolated from a single jump
         first, stop = max(0, start - self.reach), min(len(self.evidence), start + width + self.reach)
         columns, sizes, blurs = self._shortlist(start, width, gains)
         series = self.evidence.series(columns, first, stop)
-        accounts = []
+        accounts: list[_Account] = []
         for column, size, blur, scores, information in zip(
             columns.tolist(), sizes.tolist(), blurs.tolist(), *series, strict=True
         ):
-            prior, fall_prior, deviation = self._prior(column, size, blur, start)
-            odds, *shape = pair_edge(scores, information, start - first, width, self.reach, fall_prior)
-            accounts.append((odds + prior, column, deviation, *shape))
-        if not accounts or max(accounts)[0] <= 0:
+            prior, level, deviation = self._prior(column, size, blur, start)
+            if not accounts:
+                drift = level * self.causes.drift  # the best fit's serves for all, so that their odds compare
+            fall_prior = math.log(FALLS / (1 + (size / level) ** 3))
+            odds, *shape = pair_edge(scores, information, start - first, width, self.reach, fall_prior, drift)
+            accounts.append(_Account._make((odds + prior, column, deviation, *shape)))
+        best = max(accounts, default=None)
+        if best is None or best.odds <= 0:
             return None
-        odds, column, deviation, certainty, size, other, other_width = max(accounts)
+        size, edges = best.size, (start, width, first + best.partner, best.partner_width)
+        if best.partner_width and first + best.partner < start:
+            size, edges = -size, (first + best.partner, best.partner_width, start, width)
+        margin, rivals = self._rivalry(best, accounts)
+        return Change(best.column, size, *edges, best.odds, margin, best.certainty, best.deviation, rivals)
+
+    def _rivalry(self, best: _Account, accounts: list[_Account]) -> tuple[float, tuple[tuple[int, float], ...]]:
         owners: dict[int, float] = {}
         for account in accounts:
-            owner = int(self.causes.owner[account[1]])
-            owners[owner] = float(np.logaddexp(owners[owner], account[0])) if owner in owners else account[0]
-        own = owners.pop(int(self.causes.owner[column]))
+            owner = int(self.causes.owner[account.column])
+            owners[owner] = float(np.logaddexp(owners[owner], account.odds)) if owner in owners else account.odds
+        own = owners.pop(int(self.causes.owner[best.column]))
         margin = own - float(np.logaddexp.reduce([0.0, *owners.values()]))
-        rivals = tuple((owner, theirs - own) for owner, theirs in owners.items() if theirs - own > RIVAL_ODDS)
-        edges = (start, width, first + other, other_width)
-        if other_width and first + other < start:
-            size, edges = -size, (*edges[2:], *edges[:2])
-        return Change(column, size, *edges, odds, margin, certainty, deviation, rivals)
+        return margin, tuple((owner, odds - own) for owner, odds in owners.items() if odds - own > RIVAL_ODDS)
 
     def _prior(self, column: int, size: float, blur: float, time: int) -> tuple[float, float, float]:
-        """The log prior of a change of this size, the log odds that it is a fall, and the cause's usual deviation."""
+        """The log prior of a change of this size, and the cause's level and usual deviation."""
         causes, owner = self.causes, int(self.causes.owner[column])
         deviation = math.sqrt(self.evidence.block_at(time).variances[owner])
         likeness = raised = 0.0
@@ -146,9 +168,9 @@ class Pursuit:
         rate = causes.rate[column] + causes.habit_share[column] * (habit + bursts)
         level = causes.level[owner] + max(raised, 0.0)
         resolved = min(1.0, math.sqrt(2 * math.pi) * blur / size)
-        return math.log(rate * resolved), math.log(0.3 / (1 + (size / level) ** 3)), deviation
+        return math.log(rate * resolved), level, deviation
 
 
-def _promise(gain: Floats, width: int) -> Floats:
+def _promise(gain: Any, width: int) -> Any:
     """Gains of different widths, made comparable."""
     return gain * width**REVERSION + 2 * (width_prior(width) - width_prior(1))

@@ -34,6 +34,7 @@ class ChangeTracker:
         self.steady, self._blocks = steady, blocks
         self.live: list[Change] = []
         self.settled: list[Change] = []
+        self.upheavals: dict[int, float] = {}
         self._background: Background | None = None
         # A block costs an inverse, so large networks renew theirs less often.
         self._period = max(6, residual.shape[1] // 100)
@@ -65,6 +66,9 @@ class ChangeTracker:
         pursuit.search(len(evidence) - 1, [change.sharpest_edge for change in stirred])
         if fresh := [change for change in pursuit.changes if change not in live]:
             pursuit.refine(fresh)
+        evidence.reweigh()
+        kept = {time: size for time, size in self.upheavals.items() if self.count - self.remembered <= time < first}
+        self.upheavals = kept | {first + time: size for time, size in evidence.upheavals().items()}
         self.live = [change.shifted(first) for change in pursuit.changes]
 
     def disregard_last(self) -> None:
@@ -115,6 +119,7 @@ class ChangeTracker:
             "block_starts": np.array(list(self._blocks)),
             "block_routings": np.array([routings.index(block.signatures) for block in blocks]),
             "block_variances": np.array([block.variances for block in blocks]),
+            "upheavals": np.array(list(self.upheavals.items())),
             "shares": matrix.data,
             "share_rows": matrix.indices,
             "share_starts": matrix.indptr,
@@ -130,6 +135,7 @@ class ChangeTracker:
         steady, *blocks = map(Block, [routings[each] for each in state["block_routings"]], state["block_variances"])
         by_start = dict(zip(state["block_starts"].tolist(), blocks, strict=True))
         tracker = cls(state["residual"], state["weights"], count, steady, by_start, remembered)
+        tracker.upheavals = {int(time): size for time, size in state["upheavals"].tolist()}
         for group, saved in zip((tracker.live, tracker.settled), json.loads(state["changes"].item()), strict=True):
             group += [Change(*fields[:-1], rivals=tuple(map(tuple, fields[-1]))) for fields in saved]  # type: ignore[misc]
         return tracker
