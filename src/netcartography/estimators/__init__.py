@@ -1,0 +1,1 @@
+"""Robust scikit-learn estimators."""
