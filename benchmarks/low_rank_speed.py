@@ -19,9 +19,9 @@ from benchmarks.timing import best_seconds, race
 from netcartography import build_routing, read_topology, simulate
 from netcartography.errors import ConvergenceWarning
 from netcartography.methods import LowRankTracker, low_rank_plus_sparse
-from netcartography.methods.low_rank import scaled_problem
-from netcartography.methods.low_rank_admm import admm
-from netcartography.methods.low_rank_apg import accelerated_proximal_gradient
+from netcartography.methods.low_rank.admm import admm
+from netcartography.methods.low_rank.apg import accelerated_proximal_gradient
+from netcartography.methods.low_rank.batch import scaled_problem
 
 ACCURACY = 1e-4
 PER_DAY = 288

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.planted import random_network, relative_error
 from netcartography.methods import LinkDictionary, OnlineDictionary, complete_with_dictionary, learn_dictionary
-from netcartography.methods.dictionary_training import CodeSums, Regime, descend
+from netcartography.methods.dictionary.training import CodeSums, Regime, descend
 from netcartography.methods.link_graph import link_laplacian
 
 pytestmark = pytest.mark.filterwarnings("error::netcartography.errors.ConvergenceWarning")

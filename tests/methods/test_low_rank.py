@@ -11,7 +11,7 @@ from scipy import sparse
 from benchmarks.planted import orthonormal_rows, plant, random_network, relative_error
 from netcartography.errors import ConvergenceWarning
 from netcartography.methods import factored_certificate, low_rank_plus_sparse, principal_component_pursuit
-from netcartography.methods.low_rank_weights import noise_level
+from netcartography.methods.low_rank.weights import noise_level
 
 pytestmark = pytest.mark.filterwarnings("error::netcartography.errors.ConvergenceWarning")
 
@@ -224,5 +224,5 @@ def test_bad_arguments_get_a_clear_error(method, arguments, message):
 def test_importing_one_method_loads_neither_the_others_nor_numba():
     code = "from netcartography.methods import low_rank_plus_sparse; import sys; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "netcartography.methods.low_rank" in loaded
+    assert "netcartography.methods.low_rank.batch" in loaded
     assert not {"numba", "pandas", "netcartography.methods.dictionary"} & set(loaded)

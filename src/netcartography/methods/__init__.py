@@ -4,39 +4,39 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from netcartography.methods.dictionary import complete_with_dictionary as complete_with_dictionary
-    from netcartography.methods.dictionary import learn_dictionary as learn_dictionary
-    from netcartography.methods.dictionary_model import LinkDictionary as LinkDictionary
-    from netcartography.methods.dictionary_online import OnlineDictionary as OnlineDictionary
+    from netcartography.methods.dictionary.batch import complete_with_dictionary as complete_with_dictionary
+    from netcartography.methods.dictionary.batch import learn_dictionary as learn_dictionary
+    from netcartography.methods.dictionary.model import LinkDictionary as LinkDictionary
+    from netcartography.methods.dictionary.online import OnlineDictionary as OnlineDictionary
     from netcartography.methods.diffusion_wavelets import complete_with_wavelets as complete_with_wavelets
     from netcartography.methods.entropy import complete_with_entropy as complete_with_entropy
     from netcartography.methods.entropy import entropy_penalised_flows as entropy_penalised_flows
-    from netcartography.methods.low_rank import LowRankPlusSparse as LowRankPlusSparse
-    from netcartography.methods.low_rank import low_rank_plus_sparse as low_rank_plus_sparse
-    from netcartography.methods.low_rank import principal_component_pursuit as principal_component_pursuit
-    from netcartography.methods.low_rank_certificate import factored_certificate as factored_certificate
-    from netcartography.methods.low_rank_identifiability import flow_similarity as flow_similarity
-    from netcartography.methods.low_rank_identifiability import identifiability as identifiability
-    from netcartography.methods.low_rank_online import LowRankTracker as LowRankTracker
+    from netcartography.methods.low_rank.batch import LowRankPlusSparse as LowRankPlusSparse
+    from netcartography.methods.low_rank.batch import low_rank_plus_sparse as low_rank_plus_sparse
+    from netcartography.methods.low_rank.batch import principal_component_pursuit as principal_component_pursuit
+    from netcartography.methods.low_rank.certificate import factored_certificate as factored_certificate
+    from netcartography.methods.low_rank.identifiability import flow_similarity as flow_similarity
+    from netcartography.methods.low_rank.identifiability import identifiability as identifiability
+    from netcartography.methods.low_rank.online import LowRankTracker as LowRankTracker
     from netcartography.methods.pca_residual import PcaTest as PcaTest
 
 # Loaded on first use, so that importing one method does not import them all.
 _HOMES = {
-    "LinkDictionary": "dictionary_model",
-    "LowRankPlusSparse": "low_rank",
-    "LowRankTracker": "low_rank_online",
-    "OnlineDictionary": "dictionary_online",
+    "LinkDictionary": "dictionary.model",
+    "LowRankPlusSparse": "low_rank.batch",
+    "LowRankTracker": "low_rank.online",
+    "OnlineDictionary": "dictionary.online",
     "PcaTest": "pca_residual",
-    "complete_with_dictionary": "dictionary",
+    "complete_with_dictionary": "dictionary.batch",
     "complete_with_entropy": "entropy",
     "complete_with_wavelets": "diffusion_wavelets",
     "entropy_penalised_flows": "entropy",
-    "factored_certificate": "low_rank_certificate",
-    "flow_similarity": "low_rank_identifiability",
-    "identifiability": "low_rank_identifiability",
-    "learn_dictionary": "dictionary",
-    "low_rank_plus_sparse": "low_rank",
-    "principal_component_pursuit": "low_rank",
+    "factored_certificate": "low_rank.certificate",
+    "flow_similarity": "low_rank.identifiability",
+    "identifiability": "low_rank.identifiability",
+    "learn_dictionary": "dictionary.batch",
+    "low_rank_plus_sparse": "low_rank.batch",
+    "principal_component_pursuit": "low_rank.batch",
 }
 __all__ = list(_HOMES)
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import qr
 
 from netcartography.methods.completion import fill_gaps, typical_loads
-from netcartography.methods.dictionary_model import LinkDictionary
+from netcartography.methods.dictionary.model import LinkDictionary
 from netcartography.methods.link_graph import shared_flows
 from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.validation import RoutingLike, checked_training_data, require_positive

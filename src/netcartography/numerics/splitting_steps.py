@@ -1,4 +1,4 @@
-"""The entrywise steps of `methods.low_rank_admm`, each fused into one pass over memory. It defines the symbols."""
+"""The entrywise steps of `methods.low_rank.admm`, each fused into one pass over memory. It defines the symbols."""
 
 import numpy as np
 from numba import njit

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from netcartography.methods.low_rank import low_rank_plus_sparse
-from netcartography.methods.low_rank_online import LowRankTracker
+from netcartography.methods.low_rank.batch import low_rank_plus_sparse
+from netcartography.methods.low_rank.online import LowRankTracker
 from netcartography.methods.pca_residual import PcaTest
 from netcartography.network.routing import Routing
 from netcartography.numerics.arrays import Floats

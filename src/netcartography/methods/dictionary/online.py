@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, fields, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from netcartography.methods.dictionary_model import LinkDictionary
-from netcartography.methods.dictionary_training import CodeSums
+from netcartography.methods.dictionary.model import LinkDictionary
+from netcartography.methods.dictionary.training import CodeSums
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.validation import RoutingLike, checked_data, require_forgetting
 

@@ -1,4 +1,4 @@
-"""Recovery of a low-rank matrix plus a compressed sparse one (Mardani, Mateos and Giannakis)."""
+"""The noisy and the noise-free problem, solved on a whole table at once."""
 
 import math
 from dataclasses import dataclass
@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from netcartography.errors import InputError
-from netcartography.methods.low_rank_admm import admm
-from netcartography.methods.low_rank_apg import accelerated_proximal_gradient
-from netcartography.methods.low_rank_problem import Iterate, Problem
-from netcartography.methods.low_rank_weights import noise_level, typical_column_norm, weights_for_noise
+from netcartography.methods.low_rank.admm import admm
+from netcartography.methods.low_rank.apg import accelerated_proximal_gradient
+from netcartography.methods.low_rank.problem import Iterate, Problem
+from netcartography.methods.low_rank.weights import noise_level, typical_column_norm, weights_for_noise
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.convergence import Convergence
 from netcartography.numerics.validation import (

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from netcartography.methods.low_rank_problem import Iterate, Problem
+from netcartography.methods.low_rank.problem import Iterate, Problem
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.partial_svd import SingularValueThresholder
 from netcartography.numerics.thresholds import soft_threshold

@@ -1,4 +1,4 @@
-"""Semi-supervised dictionary learning for link loads (Forero, Rajawat and Giannakis)."""
+"""Learning a dictionary from a whole table at once."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from netcartography.errors import InputError
 from netcartography.methods.completion import root_mean_square
-from netcartography.methods.dictionary_model import LinkDictionary
-from netcartography.methods.dictionary_selection import Settings, cross_validate
-from netcartography.methods.dictionary_training import DictionaryFit, Regime, starting_atoms, train
+from netcartography.methods.dictionary.model import LinkDictionary
+from netcartography.methods.dictionary.selection import Settings, cross_validate
+from netcartography.methods.dictionary.training import DictionaryFit, Regime, starting_atoms, train
 from netcartography.methods.link_graph import LaplacianKind, link_laplacian
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.validation import (

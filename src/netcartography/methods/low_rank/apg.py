@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from netcartography.methods.low_rank_problem import Iterate, Problem
+from netcartography.methods.low_rank.problem import Iterate, Problem
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.partial_svd import spectral_norm, threshold_by_full_svd
 from netcartography.numerics.thresholds import soft_threshold

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from netcartography.methods.completion import typical_loads
-from netcartography.methods.dictionary_model import LinkDictionary
+from netcartography.methods.dictionary.model import LinkDictionary
 from netcartography.methods.link_graph import extend_smoothly
 from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.convergence import Convergence

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from netcartography.errors import InputError
-from netcartography.methods.low_rank import low_rank_plus_sparse
-from netcartography.methods.low_rank_weights import noise_level, weights_for_noise
+from netcartography.methods.low_rank.batch import low_rank_plus_sparse
+from netcartography.methods.low_rank.weights import noise_level, weights_for_noise
 from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.convergence import Convergence
 from netcartography.numerics.recursive_least_squares import RecursiveLeastSquares

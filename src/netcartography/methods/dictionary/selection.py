@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netcartography.methods.dictionary_model import LinkDictionary
-from netcartography.methods.dictionary_training import Regime, train
+from netcartography.methods.dictionary.model import LinkDictionary
+from netcartography.methods.dictionary.training import Regime, train
 from netcartography.numerics.arrays import Floats
 
 # Each grid comes with the position at which the search starts.
