@@ -12,16 +12,16 @@ from benchmarks.planted import orthonormal_rows, plant, random_network, relative
 from netcartography.errors import ConvergenceWarning
 from netcartography.methods import principal_component_pursuit
 
-SAMPLES, TRIALS = 180, 3
-RANKS = (1, 2, 4, 6, 9, 12, 16, 21)
+SAMPLES, TRIALS = 120, 3
+RANKS = (1, 2, 3, 5, 7, 10, 14)
 DENSITIES = (0.002, 0.005, 0.01, 0.02, 0.04, 0.07, 0.11, 0.16, 0.22)
 EXACT = 1e-6
 
 
 def routings():
-    for links in (90, 45, 23):
-        yield f"orthonormal rows, {links} × 90", orthonormal_rows(links, 90)
-    yield "10 routers, 60 × 90", random_network(10).matrix
+    for links in (72, 36, 18):
+        yield f"orthonormal rows, {links} × 72", orthonormal_rows(links, 72)
+    yield "9 routers, 54 × 72", random_network(9).matrix
 
 
 def recovered(routing, rank, density, seed):
@@ -29,15 +29,20 @@ def recovered(routing, rank, density, seed):
     truth = plant(routing, SAMPLES, rank, density, size=1.0, seed=seed)
     # Far outside the region convergence is slow, and a run cut short can only count as a failure.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        fit = principal_component_pursuit(truth.data, routing, tolerance=EXACT / 3, max_iterations=200)
+        fit = principal_component_pursuit(truth.data, routing, tolerance=EXACT / 3, max_iterations=150)
     loads = relative_error(fit.low_rank, truth.low_rank) < EXACT
     return loads, loads and relative_error(fit.sparse, truth.sparse) < EXACT
 
 
 def region(routing):
-    """The share of trials that succeed, (density, rank, 2)."""
-    cells = [[[recovered(routing, r, d, seed) for seed in range(TRIALS)] for r in RANKS] for d in DENSITIES]
-    return np.mean(cells, axis=2)
+    """The share of trials that succeed, (density, rank, 2). It is NaN, not tried, above a density where all failed."""
+    shares = np.full((len(DENSITIES), len(RANKS), 2), np.nan)
+    for column, rank in enumerate(RANKS):
+        for row, density in enumerate(DENSITIES):
+            shares[row, column] = np.mean([recovered(routing, rank, density, seed) for seed in range(TRIALS)], axis=0)
+            if not shares[row, column].any():
+                break
+    return shares
 
 
 def draw(regions, path):
@@ -46,13 +51,16 @@ def draw(regions, path):
     for column, (name, shares) in zip(panels.T, regions.items(), strict=True):
         for panel, share in zip(column, np.moveaxis(shares, 2, 0), strict=True):
             image = panel.imshow(share, origin="lower", aspect="auto", cmap="Blues", vmin=0, vmax=1)
+            panel.set_facecolor("0.88")
         column[0].set_title(name, fontsize=11)
         column[1].set_xticks(range(len(RANKS)), RANKS)
         column[1].set_xlabel("rank")
     for panel, part in zip(panels[:, 0], ("Low-rank part", "Both parts"), strict=True):
         panel.set_yticks(range(len(DENSITIES)), [f"{100 * density:g}%" for density in DENSITIES])
         panel.set_ylabel(f"{part}\nanomalous share of flow samples")
-    figure.colorbar(image, ax=panels, label=f"share of {TRIALS} trials recovered to {EXACT:g}", aspect=40)
+    figure.colorbar(
+        image, ax=panels, label=f"share of {TRIALS} trials recovered to {EXACT:g}; grey was not tried", aspect=40
+    )
     figure.savefig(path, dpi=90)
 
 
