@@ -26,7 +26,7 @@ def factor_covariance(matrix: sparse.csc_array, variance: Floats, noise: Floats)
     """The lower Cholesky factor of A·diag(variance)·Aᵀ + diag(noise), for a positive noise."""
     covariance = weighted_gram(matrix, variance)
     np.fill_diagonal(covariance, covariance.diagonal() * (1 + 1e-9) + noise)
-    return np.linalg.cholesky(covariance)
+    return np.linalg.cholesky(covariance).astype(np.float64, copy=False)
 
 
 def inverse_covariance(matrix: sparse.csc_array, variance: Floats, noise: Floats) -> Floats:
