@@ -61,6 +61,23 @@ def test_one_of_two_parallel_links_can_fail(detect):
     assert (incident.kind, incident.evidence) == ("link_down", ("B->C#2", "C->B#2"))
 
 
+def test_a_spare_link_that_falls_idle_again_has_not_failed(detect):
+    spare = nc.Topology.from_links([*RING.links, nc.Link("B", "C", 1.5), nc.Link("C", "B", 1.5)])
+    scene = calm(topology=spare)
+    loads, routing = scene.carried(), nc.build_routing(spare, down=spare.circuits[1])
+    loads.iloc[150:200] = scene.flows.iloc[150:200].to_numpy() @ routing.matrix.T
+    assert loads["B->C#2"].iloc[149] == 0 < loads["B->C#2"].iloc[150]
+    assert spans(detect(scene.polled(loads), spare)) == [("link_down", "B", "C", 150, 199)]
+
+
+def test_a_link_that_only_fed_the_failed_one_has_not_failed(detect):
+    detour = nc.Topology.from_links([*RING.links, nc.Link("A", "X", 0.4), nc.Link("X", "E", 0.4)])
+    scene = calm(topology=detour)
+    scene.flows[[flow for flow in scene.flows if "X" in flow]] *= 0.001
+    loads = scene.polled(with_outage(scene, "XE", slice(150, 170)))
+    assert spans(detect(loads, detour)) == [("link_down", "X", "E", 150, 169)]
+
+
 def test_a_link_that_is_down_when_the_data_begins():
     scene = calm()
     assert spans(nc.detect(scene.polled(with_outage(scene, "BC", slice(0, 100))), RING)) == [

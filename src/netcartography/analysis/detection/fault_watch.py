@@ -28,13 +28,19 @@ class FaultWatch:
         self.recent = recent
         self.outages, self._misreads = OutageWatch(routing), MisreadTest(routing)
         self.run = np.zeros(len(routing.counters), np.int64)
+        self._lowest_when_whole = recent.lowest
 
     def update(self, reading: Floats) -> Verdict:
         recent, outages = self.recent, self.outages
-        silent = reading < IDLE * recent.readings.min(axis=0)
-        outages.update(reading, recent, silent, self.run > 0)
+        if not outages.down:
+            self._lowest_when_whole = recent.lowest
+        elif outages.recover(reading, recent):
+            # A spare link that took the rerouted traffic now falls idle again, which is no failure.
+            recent.recall(self._lowest_when_whole)
+        silent = reading < IDLE * recent.lowest
+        outages.look_for_failures(reading, recent, silent, self.run > 0)
         on_dead_links = outages.counters_of(outages.down)
-        silent &= outages.carrying()
+        silent &= outages.carrying() & ~outages.starved(recent)
         misread = self._misreads(reading, recent, silent, self.run)
         self.run = np.where(misread, self.run + 1, self.run * np.isnan(reading))
         carried = {circuit: float(np.nanmax(recent.last[outages.counters_of([circuit])])) for circuit in outages.down}
@@ -46,13 +52,14 @@ class FaultWatch:
     def state(self) -> dict[str, np.ndarray]:
         expected = np.array(list(self.outages.down.values())).reshape(-1, len(self.run))
         links = np.array([self.outages.rows[circuit].min() for circuit in self.outages.down], np.int64)
-        return {**vars(self.recent), "run": self.run, "down_rows": links, "expected": expected}
+        own = {"run": self.run, "down_rows": links, "expected": expected, "lowest": self._lowest_when_whole}
+        return vars(self.recent) | own
 
     @classmethod
     def from_state(cls, routing: Routing, state: dict[str, np.ndarray]) -> "FaultWatch":
         """The routing may differ from the one that was saved, as long as it has the same counters."""
         watch = cls(routing, Recent(state["readings"], state["jitter"], state["age"]))
-        watch.run = state["run"]
+        watch.run, watch._lowest_when_whole = state["run"], state["lowest"]
         for row, expected in zip(state["down_rows"], state["expected"], strict=True):
             watch.outages.down[int(np.argwhere(watch.outages.rows == row)[0, 0])] = expected
         return watch

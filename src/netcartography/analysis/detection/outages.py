@@ -10,7 +10,7 @@ from netcartography.analysis.detection.recent import IDLE, Recent, typical_load
 from netcartography.network.conservation import conservation_of
 from netcartography.network.rough_flows import rough_flows
 from netcartography.network.routing import Routing
-from netcartography.numerics.arrays import Bools, Floats
+from netcartography.numerics.arrays import Bools, Floats, Ints
 
 REROUTED = 0.4  # the share of the predicted reroute that must show
 LEAST_LOAD = 0.05  # in typical loads; below it, silence with no visible reroute may be plain idleness
@@ -38,16 +38,25 @@ class OutageWatch:
         """The counters that the routing in force sends traffic through."""
         return self._carrying(frozenset(self.down))
 
+    def starved(self, recent: Recent) -> Bools:
+        """The counters that the failures in force were expected to rob of much of their traffic."""
+        return sum(self.down.values(), REROUTED * recent.readings.max(axis=0)) < 0
+
     def counters_of(self, circuits: Iterable[int]) -> Bools:
         marked = np.zeros(len(self.routing.counters) + 1, bool)
         marked[self.rows[list(circuits)]] = True
         return marked[:-1]
 
-    def update(self, reading: Floats, recent: Recent, silent: Bools, stuck: Bools) -> None:
-        """`silent` marks the counters that fell to zero, and `stuck` those already held to be misread."""
+    def recover(self, reading: Floats, recent: Recent) -> bool:
+        """Strike off the circuits that are back, and say whether there were any."""
+        before = len(self.down)
         for circuit in list(self.down):
             if self._recovered(circuit, reading, recent):
                 del self.down[circuit]
+        return len(self.down) < before
+
+    def look_for_failures(self, reading: Floats, recent: Recent, silent: Bools, stuck: Bools) -> None:
+        """`silent` marks the counters that fell to zero, and `stuck` those already held to be misread."""
         blank = np.isnan(reading)
         dead = np.append(silent | blank | ((reading == 0) & (recent.last == 0)), True)[self.rows].all(axis=1)
         dead[list(self.down)] = False
@@ -55,11 +64,19 @@ class OutageWatch:
             return
         zeros = np.append(silent & ~stuck & self.carrying(), False)[self.rows].any(axis=1)
         unpolled = np.append(blank, True)[self.rows].all(axis=1)
-        if fallen := np.flatnonzero(dead & zeros).tolist():
+        if fallen := self._without_starved(np.flatnonzero(dead & zeros), reading, recent):
             both_seen = np.append(reading <= IDLE * recent.last, False)[self.rows[fallen]].all()
             self._judge_silent(fallen, both_seen, np.append(stuck, False)[self.rows[fallen]].any(), reading, recent)
         elif (dead & unpolled).any():
             self._judge_unpolled(np.flatnonzero(dead & unpolled), reading, recent)
+
+    def _without_starved(self, fallen: Ints, reading: Floats, recent: Recent) -> list[int]:
+        """A link that fed a failed one falls almost idle too, but it still carries a trickle."""
+        trickling = np.append(reading > 0, False)[self.rows[fallen]].any(axis=1)
+        if trickling.all() or not trickling.any():
+            return fallen.tolist()
+        lost = -np.append(self._expected(fallen[~trickling].tolist(), recent), 0)[self.rows[fallen]].sum(axis=1)
+        return fallen[~(trickling & (lost > REROUTED * self._load(fallen, recent)))].tolist()
 
     def _load(self, circuits: np.ndarray | list[int], recent: Recent) -> Floats:
         return np.append(np.nan_to_num(recent.last), 0)[self.rows[circuits]].sum(axis=1)

@@ -45,6 +45,14 @@ class Recent:
         return self.readings[-1]
 
     @property
+    def lowest(self) -> Floats:
+        return self.readings.min(axis=0)
+
+    def recall(self, lowest: Floats) -> None:
+        """Count these among the recent readings, where they are lower."""
+        self.readings[-2] = np.fmin(self.readings[-2], lowest)
+
+    @property
     def blur(self) -> Floats:
         """How far a reading may stray from the last one for no reason."""
         return (self.jitter + 0.005 * self.last + 1e-3 * typical_load(self.last)) * np.sqrt(1 + self.age)

@@ -55,6 +55,9 @@ class Evidence:
     def block_at(self, time: int) -> Block:
         return self.background.blocks[self.blocks[time]]
 
+    def has_gaps(self, first: int, width: int) -> bool:
+        return bool(self._gaps.starts[first + width] > self._gaps.starts[first])
+
     def _conditioned(self, first: int, scores: Floats) -> Floats:
         if lost := self._gaps.starts[first + len(scores)] - self._gaps.starts[first]:
             kernels.condition(self.background.precisions, self.blocks, self._gaps, first, scores, np.zeros(lost))

@@ -16,6 +16,7 @@ from netcartography.numerics.arrays import Floats, Ints
 
 LEAST_GAIN = 12.0  # squared z-score of an edge worth a look
 SCREENED, WEIGHED = 32, 10  # columns scored exactly at an edge; those of them that are searched for a partner
+STRONG_GAIN, DEEPEST = 20.0, 100  # past this gain, proportionally more columns are scored exactly
 BURST_RATE, BURST_TAIL = 0.03, 2.5  # a cause of deviation σ bursts to size s at BURST_RATE (σ / s)^BURST_TAIL
 SIZE_LIKENESS = 0.5  # standard deviation in log size within which earlier changes make a habit
 FALLS = 0.3  # the odds of a fall against a rise, for a cause that has enough to lose
@@ -110,9 +111,11 @@ class Pursuit:
 
     def _shortlist(self, start: int, width: int, gains: Floats) -> tuple[Ints, Floats, Floats]:
         """The columns that fit an edge best, lost counters allowed for, with its size and its uncertainty for each."""
-        columns = np.flatnonzero(gains > 0.15 * gains.max())
-        if len(columns) > SCREENED:
-            columns = np.sort(columns[np.argpartition(-gains[columns], SCREENED)[:SCREENED]])
+        # Lost counters can hide the true column far down the rough gains, and a strong edge misread leaves a storm.
+        depth = min(max(1, gains.max() / STRONG_GAIN), DEEPEST) if self.evidence.has_gaps(start, width) else 1
+        columns, screened = np.flatnonzero(gains > 0.15 * gains.max() / depth), round(SCREENED * depth)
+        if len(columns) > screened:
+            columns = np.sort(columns[np.argpartition(-gains[columns], screened)[:screened]])
         scores, known = (part.sum(axis=1) for part in self.evidence.series(columns, start, start + width))
         known += 1e-12
         exact = scores**2 / known
