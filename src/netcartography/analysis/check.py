@@ -17,8 +17,9 @@ from netcartography.io.output import Outputs
 from netcartography.io.topology_csv import topology_table
 from netcartography.network.balance import Balance
 from netcartography.network.draft import draft_topology
+from netcartography.network.dropped import REASONS, Dropped
 from netcartography.network.mistakes import find_mistakes, opposites
-from netcartography.network.series import REASONS, Dropped, port_in_label
+from netcartography.network.series import port_in_label
 from netcartography.network.topology import Topology
 from netcartography.units import counted, format_duration
 

@@ -9,11 +9,10 @@ import pandas as pd
 
 from netcartography.errors import InputError
 from netcartography.findings import Finding
-from netcartography.io.loads import read_loads
+from netcartography.io.loads import check_topology, read_loads
 from netcartography.io.text import naming
-from netcartography.network import limits
+from netcartography.network.dropped import Dropped
 from netcartography.network.routing import Routing, build_routing
-from netcartography.network.series import Dropped
 from netcartography.network.topology import Topology
 from netcartography.numerics.arrays import Floats
 from netcartography.units import counted
@@ -60,14 +59,13 @@ def observe(
     """Check a table of rates as strictly as a file. `least_samples` counts the rows that hold a measurement."""
     if not isinstance(loads, pd.DataFrame):
         raise InputError(f"The loads are a {type(loads).__name__}, not a DataFrame. Read them with read_loads.")
-    if topology:
-        limits.check_topology(len(topology.nodes), len(topology.links))
+    check_topology(topology)
     sources = tuple(map(Path, loads.attrs.get("sources", ())))
     with naming(sources[0] if len(sources) == 1 else "The loads"):
         # A unit in `attrs` was settled by a reader, or by the caller.
         checked = read_loads(loads, topology, unit=loads.attrs.get("unit"))
         stored = [*loads.attrs.get("findings", ()), *checked.attrs["findings"]]
-        findings = [Finding(item.severity, item.kind, item.subject, item.message) for item in stored]
+        findings = [item if isinstance(item, Finding) else Finding(*item) for item in stored]
         values = np.array(checked.to_numpy(), order="C")
         if checked.attrs["unit"] == "percent" and not allow_percent:
             raise InputError(

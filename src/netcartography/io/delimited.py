@@ -4,24 +4,26 @@ import csv
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from clevercsv import Sniffer
 
 from netcartography.errors import InputError
 from netcartography.io.spreadsheet import unprotect
 from netcartography.io.table import Table, column_key, in_one_piece, is_parquet, is_text, read_parquet
-from netcartography.io.text import read_utf8
+from netcartography.io.text import NOT_TEXT, read_utf8
+from netcartography.network import limits
 from netcartography.numerics.arrays import Bools
 from netcartography.units import some_names
 
 HEAD = 40  # rows in which the header is looked for
+HEAD_BYTES = 2**18  # fewer rows are enough where they are very wide
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
@@ -48,6 +50,16 @@ def read_list(path: Path, *required: Sequence[str]) -> Table:
             found = some_names(map(repr, table.header), 6)
             raise InputError(f"there is no column {aliases[0]!r}, only {found}. Add a header row that names it.")
     return table
+
+
+def _delimiter(data: bytes) -> str:
+    """A table of one column has none, and any will do."""
+    sample = "\n".join(line[:200] for line in data[:HEAD_BYTES].decode(errors="ignore").splitlines()[:HEAD])
+    try:
+        dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"])
+    except clevercsv.Error:
+        raise InputError(NOT_TEXT) from None
+    return (dialect and dialect.delimiter) or ","
 
 
 def _records(data: bytes, delimiter: str, first_line: int) -> Iterator[_Record]:
@@ -85,24 +97,25 @@ def parse_csv(
     Cells are text, except that the columns in `number_types` are numbers if all of them are plainly written.
     With `short_rows` a row may leave out its last cells. Otherwise that is taken for a file that was cut off.
     """
-    lines = [found[0] for found in islice(_LINE.finditer(data, 0, 2**18), HEAD)]
-    sample = "\n".join(line.rstrip(b"\r\n")[:200].decode(errors="ignore") for line in lines)
-    dialect = Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"])
-    delimiter = (dialect and dialect.delimiter) or ","
-    head = list(islice(_records(data, delimiter, first_line), max(len(lines), 6)))
+    delimiter = _delimiter(data)
+    early = islice(enumerate(_records(data, delimiter, first_line)), HEAD)
+    head = [record for _, record in takewhile(lambda each: each[0] < 6 or each[1].end < HEAD_BYTES, early)]
     if not head:
-        raise InputError("the file holds no table. Export it again.")
+        raise InputError("the file is empty. Export it again.")
     known = [
         record for record in head if is_header([cell.strip() for cell in record.cells[:50] + record.cells[50:][-50:]])
     ]
     top = max(known or head, key=lambda record: record.width)
     header = [unprotect(name.strip()) for name in top.cells]
+    limits.check_columns(len(header))
+    if len(data) > limits.VALUES:
+        limits.check_values(len(header) * data.count(b"\n", top.end))
 
     def body() -> Iterator[_Record]:
         return (record for record in _records(data, delimiter, first_line) if record.line > top.line)
 
     columns = None
-    if not short_rows and f'{delimiter} "' not in sample:
+    if not short_rows:
         rest = pa.py_buffer(data)[top.end :]
         # Only between commas is a point sure to be the decimal mark.
         if delimiter == "," and (types := number_types(header)):
@@ -164,6 +177,9 @@ def _parse_regular(
     except pa.ArrowInvalid:
         return None
     columns = list(map(in_one_piece, parsed.columns))
+    # Arrow does not see a quote that follows a space.
+    if any(is_text(cells) and pc.any(pc.starts_with(cells, ' "')).as_py() for cells in columns):
+        return None
     blank = _in_every_column(columns, lambda _, cells: _blank(cells))
     return [cells.filter(~blank) for cells in columns] if blank.any() else columns
 

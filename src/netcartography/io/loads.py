@@ -1,5 +1,7 @@
 """Reading link loads, wherever they are kept."""
 
+import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
 from functools import partial
@@ -21,6 +23,7 @@ from netcartography.io.source import Source, period
 from netcartography.io.table import Table, frame_table, is_parquet, read_parquet
 from netcartography.io.text import naming, read_utf8
 from netcartography.io.times import parse_duration
+from netcartography.network import limits
 from netcartography.network.assembly import assemble
 from netcartography.network.names import Names
 from netcartography.network.series import Series
@@ -53,6 +56,7 @@ def read_loads(
     samples that were `dropped`, the `sources` that were read, and the `unit`, which is `bit/s` or `percent`.
     """
     chosen = LoadOptions(**options)
+    check_topology(topology)
     if chosen.counters and chosen.unit:
         raise InputError(
             "--counters says that the values are cumulative octets, and --unit that they are rates. Give one."
@@ -67,12 +71,22 @@ def read_loads(
         with Client(fspath(source), chosen) as client, naming(client.address):
             return _frame(fetch_prometheus(client, chosen, names), topology, chosen)
     path = Path(source)
+    # Not repeated in the message, since an address may hold a password.
+    if re.match(r"([^/:]*:.*@[\w.-]+|[\w.-]+:\d+)(:\d+)?([/?]|$)", fspath(source)) and not os.path.lexists(path):
+        raise InputError("--loads names no file. If it is a Prometheus server, start it with http:// or https://.")
     with naming(path):
         if path.is_dir() or path.suffix.lower() == ".rrd":
             from netcartography.io.rrd import read_rrd
 
             return _frame(read_rrd(path, chosen, names), topology, chosen)
         return _frame(replace(_from_tables(_tables(path, chosen), chosen, names), files=(path,)), topology, chosen)
+
+
+def check_topology(topology: Topology | None) -> None:
+    if isinstance(topology, Topology):
+        limits.check_topology(len(topology.nodes), len(topology.links))
+    elif topology is not None:
+        raise InputError(f"The topology is a {type(topology).__name__}, not a Topology. Read it with read_topology.")
 
 
 def _tables(path: Path, options: LoadOptions) -> list[Table]:

@@ -1,6 +1,6 @@
 """How to read loads. The command line and `read_loads` share these options; this module loads nothing heavy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -59,7 +59,7 @@ class SourceOptions:
     """Prometheus: a file that holds that user's password. Default: $NETCARTO_PASSWORD."""
     ca_file: Path | None = None
     """Prometheus: the certificate of a private authority."""
-    header: tuple[str, ...] = ()
+    header: tuple[str, ...] = field(default=(), repr=False)
     """Prometheus: a further header, as 'Name: value'. May be repeated."""
     rrd_ports: Path | None = None
     """RRD: a table that says which port each file holds."""

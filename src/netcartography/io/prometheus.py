@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,15 +14,15 @@ from netcartography.findings import Finding
 from netcartography.io import roles
 from netcartography.io.numbers import counts_from_floats
 from netcartography.io.options import LoadOptions
-from netcartography.io.prometheus_client import Client
+from netcartography.io.prometheus_client import NOT_PROMETHEUS, Client
 from netcartography.io.rate_units import stated_unit
 from netcartography.io.source import USUAL_SPAN, Source, ended_early, period
 from netcartography.io.table import column_key
-from netcartography.io.times import HOUR
 from netcartography.network import limits
-from netcartography.network.assembly import no_match
+from netcartography.network.matching import no_match
 from netcartography.network.names import Names, host_name
-from netcartography.network.series import SECOND, Port, Series, format_time
+from netcartography.network.series import HOUR, SECOND, Port, Series, format_time
+from netcartography.numerics.arrays import Floats
 from netcartography.units import some_names
 
 CHUNK = 6 * HOUR
@@ -60,18 +61,20 @@ def fetch_prometheus(client: Client, options: LoadOptions, names: Names | None) 
     since, until = period(options, int(time.time()) * SECOND, USUAL_SPAN)
     wanted, keys = _discover(client, options, names, since, until)
     pieces: dict[frozenset, list[np.ndarray]] = {frozenset(item.labels.items()): [] for item in wanted}
-    fetched = 0
+    fetched, asked = 0, 0.0
     for batch in _batches(wanted, keys[0]):
         matchers = [_any_of(key, (item.labels[key] for item in batch)) for key in ("__name__", *keys)]
         mine = {frozenset(item.labels.items()) for item in batch}
         for end in range(until, since, -CHUNK):
             # Prometheus 3 leaves out a sample at the very start of a range, so each chunk overlaps the one before.
             query = f"{_selector(options, *matchers)}[{min(CHUNK, end - since) // 1000 + 1}ms]"
-            for found in client.get("query", {"query": query, "time": _seconds(end)})["result"]:
-                if (identity := frozenset(found["metric"].items())) in mine and found.get("values"):
-                    pieces[identity].append(np.array(found["values"], object).astype(float))
-                    fetched += len(found["values"])
-            limits.check_values(fetched)
+            for identity, samples in _samples(client.get("query", {"query": query, "time": _seconds(end)})):
+                if identity in mine and len(samples):
+                    pieces[identity].append(samples)
+                    fetched += len(samples)
+            # Judged by the pace so far, so that a request for too much stops before it loads the server.
+            asked += len(batch) * min(CHUNK, end - since)
+            limits.check_values(fetched * len(wanted) * (until - since) / asked)
     shared = set.intersection(*(set(item.labels.items()) for item in wanted))
     series = [
         _series(item, parts, shared, options) for item, parts in zip(wanted, pieces.values(), strict=True) if parts
@@ -82,6 +85,17 @@ def fetch_prometheus(client: Client, options: LoadOptions, names: Names | None) 
         )
     findings = [Finding("warning", "server_warning", "", f"Prometheus warns: {text}") for text in client.warnings]
     return Source(series, findings + ended_early(series, until), True, options.stamped == "end")
+
+
+def _samples(answer: Any) -> list[tuple[frozenset, Floats]]:
+    """Each series' labels, with its rows of time and value."""
+    try:
+        return [
+            (frozenset(found["metric"].items()), np.array(found.get("values", ()), object).astype(float).reshape(-1, 2))
+            for found in answer["result"]
+        ]
+    except (TypeError, KeyError, AttributeError, ValueError):
+        raise InputError(f"the answer {NOT_PROMETHEUS}") from None
 
 
 def _discover(
@@ -96,6 +110,8 @@ def _discover(
         raise InputError("--unit is for metrics that are rates. Name them with --in-column and --out-column.")
     match = _selector(options, _any_of("__name__", metrics))
     found: list[Labels] = client.get("series", {"match[]": match, "start": _seconds(since), "end": _seconds(until)})
+    if not isinstance(found, list) or not all(isinstance(labels, dict) and "__name__" in labels for labels in found):
+        raise InputError(f"the answer {NOT_PROMETHEUS}")
     if not found:
         raise InputError(
             f"there is no {' or '.join(metrics)} from {format_time(since)} to {format_time(until)}. "

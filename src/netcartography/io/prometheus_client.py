@@ -1,12 +1,13 @@
 """Asking a Prometheus server, or one that speaks its API: only by GET, with few retries, and showing no secret."""
 
 import base64
+import logging
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter, Retry
@@ -26,12 +27,16 @@ RETRY = Retry(
 TIMEOUT = (10, 130)  # seconds to connect, and to answer; Prometheus gives up on a query after 120
 # Thanos and VictoriaMetrics otherwise answer with whatever part of the data they can reach.
 WHOLE_ANSWERS = (("partial_response", "false"), ("deny_partial_response", "1"))
+NOT_PROMETHEUS = "is not from Prometheus. Check the path prefix, and any proxy."
+# These log each request's URL, whose query may hold a key.
+URL_LOGS = ("urllib3.connectionpool", "urllib3.util.retry", "urllib3.connection")
 
 
-def _secret(file: Path | None, variable: str) -> str:
+def _secret(file: Path | None, option: str, variable: str) -> str:
     if file is None:
         return os.environ.get(variable, "").strip()
-    with naming(file):
+    # Named by its option, in case the secret itself was typed in place of a path.
+    with naming(option):
         return read_text(Path(file)).strip()
 
 
@@ -52,16 +57,19 @@ class Client:
         prefix = re.sub(r"/(api/v1(/.*)?|graph|query)?$", "", parts.path)
         self.address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{prefix}"
         self.warnings: dict[str, None] = {}
-        self._query = parse_qsl(parts.query)
+        # An address copied from the browser carries the graph's settings, as in g0.expr.
+        self._query = [(key, value) for key, value in parse_qsl(parts.query) if not re.match(r"g\d+\.", key)]
         self._headers = _extra_headers(options)
         self._secrets = [part for value in self._headers.values() for part in (value, value.split(" ")[-1])]
-        self._secrets += [value for _, value in self._query]
+        self._secrets += [form for _, value in self._query for form in (value, quote_plus(value))]
         if user := options.user or unquote(parts.username or ""):
-            password = unquote(parts.password or "") or _secret(options.password_file, "NETCARTO_PASSWORD")
+            password = unquote(parts.password or "") or _secret(
+                options.password_file, "--password-file", "NETCARTO_PASSWORD"
+            )
             encoded = base64.b64encode(f"{user}:{password}".encode()).decode()
             self._secrets += [password or user, encoded]
             self._headers["Authorization"] = f"Basic {encoded}"
-        elif token := _secret(options.token_file, "NETCARTO_TOKEN"):
+        elif token := _secret(options.token_file, "--token-file", "NETCARTO_TOKEN"):
             if not (token.isascii() and token.isprintable()):
                 raise InputError("The token is not one line of plain text. Give the token alone.")
             self._secrets.append(token)
@@ -73,10 +81,18 @@ class Client:
         self._session.mount(f"{parts.scheme}://", HTTPAdapter(max_retries=RETRY))
 
     def __enter__(self) -> Self:
+        for name in URL_LOGS:
+            logging.getLogger(name).addFilter(self._censor)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._session.close()
+        for name in URL_LOGS:
+            logging.getLogger(name).removeFilter(self._censor)
+
+    def _censor(self, record: logging.LogRecord) -> bool:
+        record.msg, record.args = self._quote(record.getMessage()), ()
+        return True
 
     def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         """Given as `auth`, which keeps requests from replacing the credentials with those of ~/.netrc."""
@@ -115,7 +131,7 @@ class Client:
         except ValueError:
             reply = None
         if not isinstance(reply, dict) or "status" not in reply:
-            raise InputError(f"the answer ({status}) is not from Prometheus. Check the path prefix, and any proxy.")
+            raise InputError(f"the answer ({status}) {NOT_PROMETHEUS}")
         if reply["status"] != "success" or "data" not in reply:
             raise InputError(f"the query failed ({status}): {self._quote(reply.get('error'))}. Check --selector.")
         if reply.get("isPartial"):

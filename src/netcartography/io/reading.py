@@ -9,11 +9,12 @@ import pyarrow as pa
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io import roles
+from netcartography.io.local_times import to_utc
 from netcartography.io.numbers import Numbers
 from netcartography.io.options import LoadOptions
 from netcartography.io.rate_units import BITS, Unit, split_unit, stated_unit
 from netcartography.io.table import Fault, Table, column_key
-from netcartography.io.times import parse_times, time_zone, to_utc
+from netcartography.io.times import parse_times, time_zone
 from netcartography.network.names import Names
 from netcartography.network.series import Port, Series, format_time, present
 from netcartography.numerics.arrays import Bools, Ints

@@ -19,7 +19,7 @@ from netcartography.io.rate_units import Unit, stated_unit
 from netcartography.io.source import USUAL_SPAN, Source, period
 from netcartography.io.text import naming
 from netcartography.network import limits
-from netcartography.network.assembly import no_match
+from netcartography.network.matching import no_match
 from netcartography.network.names import Names
 from netcartography.network.series import SECOND, Direction, Port, Series, format_time
 from netcartography.units import format_duration, format_rate, some_names
@@ -134,13 +134,23 @@ def read_rrd(source: Path, options: LoadOptions, names: Names | None) -> Source:
         mend = f"They keep {format_duration(finest)} for the last {format_duration(span)}."
         findings.append(Finding("warning", "coarse_archive", "", f"{message} {mend}"))
     limits.check_values(2 * len(files) * (until - max(since, newest.archive_back_to(since)[1])) / step)
-    series = [item for file in files for item in _fetch(file, since, until, step, options, findings)]
+    fetched = [_fetch(file, since, until, step, options, findings) for file in files]
+    series = _from_first_sample([item for each in fetched for item in each])
+    if ended := [f"{file.device} {file.port}".strip() for file, each in zip(files, fetched, strict=True) if not each]:
+        findings.append(Finding("warning", "no_data", "", f"The files of {some_names(ended)} end before this period."))
     if not series:
         raise InputError(
             f"the files have no samples in that period; they end at {format_time(newest.last_update * SECOND)}. "
             "Check --since and --until."
         )
     return Source(series, findings, True, False, [*(file.path for file in files), *listing], step * SECOND)
+
+
+def _from_first_sample(series: list[Series]) -> list[Series]:
+    """An archive is full of empty rows from before its file was made. They are no lost polls."""
+    starts = [item.time[item.present.argmax()] for item in series if item.present.any()]
+    first = min(starts, default=0)
+    return [item.only(item.time >= first) for item in series if starts]
 
 
 def _fetch(

@@ -7,9 +7,9 @@ from pathlib import Path
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io.options import LoadOptions
-from netcartography.io.times import DAY, HOUR, parse_moment, time_zone
+from netcartography.io.times import parse_moment, time_zone
 from netcartography.network import limits
-from netcartography.network.series import Series, format_time
+from netcartography.network.series import DAY, HOUR, Series, format_time
 
 USUAL_SPAN = 7 * DAY
 

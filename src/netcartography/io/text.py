@@ -1,7 +1,6 @@
 """From a file to its text, and from a fault in it to a message that names the file."""
 
 import bz2
-import codecs
 import gzip
 import lzma
 import zipfile
@@ -85,19 +84,14 @@ def read_bytes(path: Path) -> bytes:
         return stream.read(size)
 
 
-def read_utf8(path: Path) -> bytes:
-    """The file's text as UTF-8, with no byte-order mark. Its first megabyte tells the encoding."""
+def read_text(path: Path) -> str:
     if format_suffix(path) in (".xlsx", ".xls", ".ods"):
         raise InputError("this is a spreadsheet workbook. Save the sheet as CSV.")
-    data = read_bytes(path)
-    sample = data[: cut if (cut := data.find(b"\n", 2**20)) > 0 else None]
-    found = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1).best()
-    if found is None or "\0" in str(found):
+    found = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=1).best()
+    if found is None:
         raise InputError(NOT_TEXT)
-    if not str(found).strip():
-        raise InputError("the file is empty. Export it again.")
-    return (data if found.encoding == "utf_8" else data.decode(found.encoding).encode()).removeprefix(codecs.BOM_UTF8)
+    return str(found)
 
 
-def read_text(path: Path) -> str:
-    return read_utf8(path).decode()
+def read_utf8(path: Path) -> bytes:
+    return read_text(path).encode()

@@ -1,35 +1,22 @@
-"""Cells as times: ISO 8601, Unix time, local spellings of dates, and the clock changes of a time zone."""
+"""Times as cells and options give them: ISO 8601, Unix time, a local spelling, or a span before now."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from netcartography.errors import InputError
+from netcartography.io.date_spellings import DateOrder, not_a_time, spelled_times
+from netcartography.io.local_times import Stamps, to_utc
 from netcartography.io.numbers import first_true, try_cast
 from netcartography.io.table import Fault, is_text
-from netcartography.network.series import SECOND
-from netcartography.numerics.arrays import Bools, Floats, Ints
+from netcartography.network.series import DAY, SECOND
+from netcartography.numerics.arrays import Floats
 
-DateOrder = Literal["dmy", "mdy"]
-HOUR, DAY = 3600 * SECOND, 86_400 * SECOND
-_EPOCH = datetime(1970, 1, 1)
-_CLOCK = (
-    r"(?i)^(?P<date>.*?)(?:[T\s,_]+(?:at )?(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r"[\s\x{202f}]*(?P<half>[ap]m)?\s*(?P<zone>z|utc|gmt)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
-    r"(?: utc)?(?P<year> \d{4})?)?$"
-)
-_PLAIN_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d.%m.%Y", "%d.%m.%y", "%d-%b-%Y", "%d-%b-%y")
-_NAMED_DATES = tuple(f"{day}{date} %Y" for day in ("", "%a ", "%A ") for date in ("%d %b", "%d %B", "%b %d", "%B %d"))
-_ORDERED_DATES = {"dmy": ("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y"), "mdy": ("%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y")}
 _LOOKS_LIKE_DATE = re.compile(r"\d{1,4}[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{2,4}($|[T ,])|.*\d{4},? \d\d?:\d\d")
 
 
@@ -47,14 +34,6 @@ def time_zone(name: str) -> ZoneInfo:
     if known := [zone for zone in available_timezones() if zone.casefold() == name.casefold()]:
         return ZoneInfo(known[0])
     raise InputError(f"--timezone {name!r} is not a known zone. Give one such as Europe/Paris or UTC.")
-
-
-@dataclass(frozen=True)
-class Stamps:
-    """Microseconds since 1970: in UTC, or by the clock on the wall where `local`."""
-
-    time: Ints
-    local: Bools
 
 
 def parse_times(cells: pa.Array, fault: Fault, order: DateOrder | None = None) -> Stamps:
@@ -105,112 +84,9 @@ def _from_text(texts: pa.Array, fault: Fault, order: DateOrder | None) -> Stamps
     numeric = pc.match_substring_regex(texts, r"^\d+([.,]\d*)?([eE]\+?\d+)?$")
     if 2 * pc.sum(numeric).as_py() > len(texts) and not pc.all(pc.match_substring_regex(texts, r"^20\d{6}$")).as_py():
         if (row := first_true(pc.invert(numeric))) >= 0:
-            raise _not_a_time(texts, row, fault)
+            raise not_a_time(texts, row, fault)
         return _from_numbers(pc.replace_substring(texts, ",", ".").cast(pa.float64()).to_numpy())
-    parts = pc.extract_regex(texts, _CLOCK)
-
-    def part(name: str) -> pa.Array:
-        return pc.struct_field(parts, name).fill_null("")
-
-    def number(name: str) -> Floats:
-        digits = pc.binary_join_element_wise("0", pc.replace_substring(part(name), ",", ".").cast(pa.string()), "")
-        return digits.cast(pa.float64()).to_numpy()
-
-    half, sign = (np.array(pc.utf8_lower(part(name)).to_pylist()) for name in ("half", "sign"))
-    hour = np.where(half == "", number("hour"), number("hour") % 12 + 12 * (half == "pm"))
-    offset = np.where(sign == "-", -60, 60) * (60 * number("hours") + number("minutes"))
-    seconds = 3600 * hour + 60 * number("minute") + number("second")
-    if (wrong := (seconds > 86_400) | (number("minute") > 59) | (number("second") >= 61)).any():
-        raise _not_a_time(texts, int(wrong.argmax()), fault)
-    dates = pc.binary_join_element_wise(part("date").cast(pa.string()), part("year").cast(pa.string()), "")
-    time = _days(dates, texts, fault, order) * DAY + ((seconds - offset) * SECOND).round().astype(np.int64)
-    return Stamps(time, (sign == "") & pc.equal(part("zone"), "").to_numpy(zero_copy_only=False))
-
-
-def _not_a_time(texts: pa.Array, row: int, fault: Fault) -> InputError:
-    text = texts[row].as_py()
-    if re.search(r"\d ?[A-Z]{3,4}$", text):
-        return fault(row, f"{text!r} names its zone by an abbreviation. Remove that, and give --timezone.")
-    return fault(row, f"{text!r} is not a time. Write it as 2024-03-01T12:00:00Z, or remove the row.")
-
-
-def _day(date: str, formats: Sequence[str]) -> float:
-    for spelling in formats:
-        with suppress(ValueError):
-            return (datetime.strptime(date.replace(",", ""), spelling) - _EPOCH).days
-    return np.nan
-
-
-def _days(dates: pa.Array, texts: pa.Array, fault: Fault, order: DateOrder | None) -> Ints:
-    """Days since 1970. Day and month go in the one order that fits every date and leaves no month-long holes."""
-    encoded = pc.dictionary_encode(dates)
-    codes, names = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
-    formats = [(*_PLAIN_DATES, *_ORDERED_DATES[each], *_NAMED_DATES) for each in ([order] if order else _ORDERED_DATES)]
-    readings = [np.array([_day(name, each) for name in names[:20_000]], float) for each in formats]
-    sound = [days for days in readings if len(days) == len(names) and not np.isnan(days).any()]
-    if not sound:
-        best = min(readings, key=lambda days: np.isnan(days).sum())
-        raise _not_a_time(texts, int((codes == np.isnan(best).argmax()).argmax()), fault)
-    days = min(sound, key=np.ptp)
-    if any((other != days).any() and np.ptp(other) <= 10 * np.ptp(days) for other in sound):
-        raise fault(0, f"{texts[0].as_py()!r} could have the day or the month first. Give --date-order dmy or mdy.")
-    return days.astype(np.int64)[codes]
-
-
-def to_utc(stamps: Stamps, zone: ZoneInfo | None, groups: Sequence[Ints], fault: Fault) -> Ints:
-    """Local times are taken as UTC if there is no zone. Each of `groups` is one series' rows, in the file's order."""
-    if not stamps.local.any():
-        return stamps.time
-    ask = "Give the zone of the local times, as in --timezone Europe/Paris"
-    if zone is None:
-        if not stamps.local.all():
-            raise fault(int(stamps.local.argmax()), f"this time has no offset, though others have. {ask}.")
-        for rows in groups:
-            if (row := _clock_goes_back(stamps.time, rows)) is not None:
-                cause = (
-                    f"{pd.Timestamp(stamps.time[row], unit='us')} comes twice or goes back, as when summer time ends."
-                )
-                raise fault(row, f"{cause} {ask}, or --timezone UTC.")
-        return stamps.time
-    codes, walls = pd.factorize(stamps.time)
-    wall = pd.DatetimeIndex(walls.view("datetime64[us]"))
-    one, other = (wall.tz_localize(zone, np.full(len(wall), summer), "NaT").asi8[codes] for summer in (True, False))
-    earlier, later = np.minimum(one, other), np.maximum(one, other)
-    if (skipped := stamps.local & (earlier == np.iinfo(np.int64).min)).any():
-        row = int(skipped.argmax())
-        raise fault(
-            row, f"{wall[codes[row]]} does not exist in {zone}, where the clocks went forward. Check --timezone."
-        )
-    time, twice = np.where(stamps.local, earlier, stamps.time), stamps.local & (earlier != later)
-    for rows in groups if twice.any() else ():
-        rows = rows[::-1] if stamps.time[rows[0]] > stamps.time[rows[-1]] else rows
-        for day in np.unique(stamps.time[rows[twice[rows]]] // DAY):
-            night = rows[twice[rows] & (stamps.time[rows] // DAY == day)]
-            second = _second_pass(stamps.time[night], first=night[0] == rows[0], last=night[-1] == rows[-1])
-            if second is None:
-                cause = f"{wall[codes[night[0]]]} came twice in {zone}, and the file does not show which is meant."
-                raise fault(int(night[0]), f"{cause} Export in UTC, or remove that hour.")
-            time[night[second]] = later[night[second]]
-    return time
-
-
-def _clock_goes_back(time: Ints, rows: Ints) -> int | None:
-    """The row at which a series, otherwise in order, repeats itself in the small hours."""
-    change = np.diff(time[rows])
-    change = -change if np.count_nonzero(change < 0) > max(len(change) / 2, 1) else change
-    back = np.flatnonzero(change <= 0)
-    nightly = back[(change[back] >= -HOUR) & ((time[rows[back]] + HOUR) % DAY < 5 * HOUR)]
-    return int(rows[nightly[0] + 1]) if len(nightly) and np.count_nonzero(change < 0) <= 10 else None
-
-
-def _second_pass(wall: Ints, *, first: bool, last: bool) -> Bools | None:
-    """Which of the times in the repeated hour came after the clocks went back."""
-    back = np.diff(wall, prepend=wall[0]) < 0
-    if back.sum() == 1:
-        return np.cumsum(back) > 0
-    if (repeated := pd.Index(wall).duplicated()).any():
-        return repeated
-    return np.full(len(wall), first) if first != last and not back.any() else None
+    return spelled_times(texts, fault, order)
 
 
 def parse_moment(text: str | datetime, zone: ZoneInfo | None, now: int, option: str) -> int:

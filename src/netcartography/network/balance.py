@@ -1,11 +1,13 @@
 """What enters a router must leave it: each router's books, and how far they are off."""
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from netcartography.network.conservation import conservation_of
 from netcartography.network.topology import Topology
 from netcartography.numerics.arrays import Bools, Floats, Ints
 
@@ -52,20 +54,21 @@ class Books:
 
 
 def _router_signs(topology: Topology, counters: Sequence[str], usable: Bools) -> tuple[np.ndarray, Bools]:
-    size, links = len(topology.nodes), len(topology.links)
-    sides = np.full((len(topology.labels), 2), size)  # the last row stands for the world outside
-    sides[:links] = topology.ends
-    sides[links : links + size, 1] = sides[links + size :, 0] = np.arange(size)
-    signs, counted = np.zeros((size + 1, len(counters)), np.int8), np.zeros(len(sides), bool)
-    # A counter of parallel links goes before those of its members, and no link is counted twice.
-    for column in sorted(np.flatnonzero(usable).tolist(), key=lambda column: -len(topology.counters[counters[column]])):
-        elements = list(topology.counters[counters[column]])
-        if not counted[elements].any():
-            counted[elements] = True
-            signs[sides[elements[0]], column] = (-1, 1)
-    whole = np.ones(size + 1, bool)
-    whole[sides[~counted].ravel()] = False
-    return signs[:size], whole[:size]
+    # A counter of parallel links goes before those of its members.
+    columns = sorted(np.flatnonzero(usable).tolist(), key=lambda column: -len(topology.counters[counters[column]]))
+    conservation = conservation_of(topology, [counters[column] for column in columns] + _no_edge(topology))
+    cells = conservation.matrix[:, : len(columns)].tocoo()
+    signs = np.zeros((len(topology.nodes), len(counters)), np.int8)
+    signs[cells.row, np.array(columns, np.int64)[cells.col]] = np.sign(cells.data)
+    return signs, conservation.closed
+
+
+def _no_edge(topology: Topology) -> list[str]:
+    """The edge counters that are known to be zero: where edge ports are listed, a router with none is a transit."""
+    edged = {port.node for port in topology.edge_ports}
+    neighbours = Counter(source for source, _ in topology.parallel)
+    transit = [node for node in topology.nodes if edged and node not in edged and neighbours[node] > 1]
+    return [f"{node}:{side}" for node in transit for side in ("in", "out")]
 
 
 def _patched(values: Floats) -> tuple[Floats, Floats]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from netcartography.network.dropped import Dropped, dropped_runs
 from netcartography.network.grid import Grid, poll_step
-from netcartography.network.series import BAD_READING, SECOND, Dropped, Series, dropped_runs, runs
+from netcartography.network.series import BAD_READING, SECOND, Series, runs
 from netcartography.numerics.arrays import Bools, Floats, Ints
 
 NARROW = 2**32
@@ -68,6 +69,7 @@ def counter_rates(series: Series, grid: Grid, capacity_bps: float = math.nan, se
     if len(restarts := np.flatnonzero(restarted)):
         nearby = _fastest_nearby(intervals.speed, restarts)
         intervals.drop(restarts[(intervals.speed[restarts] > 10 * nearby) & (nearby > 0)], "jump")
+    _drop_leaps(intervals, capacity_bps / 8)
     _spread_stalls(intervals, poll)
     return _resample(intervals, grid, poll)
 
@@ -132,6 +134,16 @@ def _unwrap(intervals: _Intervals, counts: np.ndarray, capacity: float) -> None:
     intervals.drop(falls[~wraps], "reset")
 
 
+def _drop_leaps(intervals: _Intervals, capacity: float) -> None:
+    """A count can leap ahead for good, as when a card is swapped. A stated capacity may be wrong, so is not enough."""
+    speed = intervals.speed
+    if len(fast := np.flatnonzero(speed > np.fmin(2 * capacity, FASTEST))):
+        nearby = _fastest_nearby(speed, fast)
+        # After a standstill, the leap is the counter catching up.
+        alone = (speed[fast] > 10 * nearby) & (nearby <= capacity) & ((fast == 0) | (speed[fast - 1] != 0))
+        intervals.drop(fast[alone | (speed[fast] > FASTEST)], "jump")
+
+
 def _spread_stalls(intervals: _Intervals, poll: float) -> None:
     """Tell a stale reading from an idle link: it is a habit of the agent, or the next reading makes up for it."""
     starts, stops = runs(intervals.octets == 0)
@@ -181,18 +193,3 @@ def _resample(intervals: _Intervals, grid: Grid, poll: float) -> Rates:
     values = 8 * by_row(np.where(known, intervals.octets, 0)) / np.where(covered >= 0.499 * step, covered, np.nan)
     bridged = (covered if (fine == known).all() else by_row(seconds * fine)) < 0.9 * step
     return Rates(np.maximum(values, 0), bridged, intervals.dropped)
-
-
-def rising_streak(rates: Floats) -> int:
-    """How often the values rise if, as a running total does, they hardly ever fall; otherwise 0."""
-    # Rates give themselves away within a few samples, by falling a little, again and again.
-    if np.count_nonzero((rates[1:200] < rates[:199][: len(rates) - 1]) & (rates[1:200] > 0)) > 70:
-        return 0
-    values = rates[rates > 0]
-    change = np.diff(values)
-    rises, falls = np.count_nonzero(change > 0), np.count_nonzero(change < 0)
-    if falls and 0.9 * NARROW < values.max() < NARROW:
-        falls = np.count_nonzero((change < 0) & (change > -NARROW / 2))
-    # A running total falls only when it starts again, which takes it most of the way to nothing.
-    restarts = np.count_nonzero(values[1:] < values[:-1] / 10) if 0 < falls <= rises / 4 else 0
-    return int(rises) if falls - restarts <= rises / 50 else 0

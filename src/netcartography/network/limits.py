@@ -5,6 +5,7 @@ from netcartography.errors import InputError
 ROUTERS = 2_000
 LINKS = 40_000
 COUNTERS = 50_000
+COLUMNS = 200_000
 SAMPLES = 2_000_000
 VALUES = 250_000_000
 DAYS = 3_660
@@ -24,6 +25,11 @@ def check_topology(routers: int, links: int) -> None:
 
 def check_counters(count: int) -> None:
     refuse_above(COUNTERS, count, "counters", "Leave out the ports that are not part of the network.")
+
+
+def check_columns(count: int) -> None:
+    """A table with time along its columns may have more of them than there may be counters."""
+    refuse_above(COLUMNS, count, "columns", "Put time down the rows, and leave out the ports that do not matter.")
 
 
 def check_values(count: float) -> None:

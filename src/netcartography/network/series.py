@@ -1,4 +1,4 @@
-"""One counter's samples as a source gave them, and the record of those that could not be used."""
+"""One counter's samples as a source gave them."""
 
 import re
 from dataclasses import dataclass, replace
@@ -10,26 +10,12 @@ import numpy as np
 from netcartography.numerics.arrays import Bools, Ints
 
 SECOND = 1_000_000  # times are microseconds since 1970, in UTC
+HOUR, DAY = 3600 * SECOND, 86_400 * SECOND
 # Octet counts outgrow a float's 53 bits, so they stay unsigned integers, and these two stand for what is no count.
 NO_READING = np.uint64(2**64 - 1)
 BAD_READING = np.uint64(2**64 - 2)
 
 Direction = Literal["in", "out"]
-
-REASONS = {
-    "negative": "the value was negative, which pollers use for a failed poll",
-    "infinite": "the value was infinite",
-    "bad_reading": "the count was negative or beyond 64 bits",
-    "reset": "the counter started again, as after a reboot",
-    "false_zero": "the counter read 0 and then went on from where it was",
-    "false_reading": "one reading was out of line, and the next went on from the one before it",
-    "jump": "the counter leapt where it started or was renumbered",
-    "cached": "the agent repeated a reading and then caught up, so the traffic was spread over the wait",
-    "stalled": "the counter stood still for long and then caught up",
-    "long_gap": "the polls were too far apart to say when the traffic passed",
-    "wrap_ambiguous": "a 32-bit counter had time to wrap more than once",
-    "not_cumulative": "the values fall too often to be a running total",
-}
 
 
 class Port(NamedTuple):
@@ -94,28 +80,10 @@ class Series:
         return replace(self, time=self.time[chosen], values=self.values[chosen])
 
 
-class Dropped(NamedTuple):
-    """A run of samples that were not used. `start` and `end` are the times of the first and the last."""
-
-    counter: str
-    start: int
-    end: int
-    samples: int
-    reason: str
-
-
 def runs(flags: Bools) -> tuple[Ints, Ints]:
     """Where each run of true values starts, and where it has stopped."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
     return edges[::2], edges[1::2]
-
-
-def dropped_runs(counter: str, time: Ints, flags: Bools, reason: str) -> list[Dropped]:
-    if not flags.any():
-        return []
-    starts, stops = runs(flags)
-    spans = zip(time[starts].tolist(), time[stops - 1].tolist(), (stops - starts).tolist(), strict=True)
-    return [Dropped(counter, *span, reason) for span in spans]
 
 
 def format_time(time: int) -> str:

@@ -1,0 +1,67 @@
+"""The same traffic as CSV rates, as raw counters in Prometheus, and as RRD files gives the same incidents."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import netcartography as nc
+from netcartography.cli import main
+from netcartography.io.output import write_outputs
+from netcartography.io.topology_csv import topology_table
+from tests.io.exports import load_history, poll_ports, serving, snmp_series, with_ports, write_librenms
+
+RING = [
+    ("ams", "fra", 2),
+    ("fra", "mil", 3),
+    ("mil", "mad", 7),
+    ("mad", "par", 5),
+    ("par", "ams", 4),
+    ("par", "fra", 5),
+]
+TOPOLOGY = with_ports(nc.Topology.from_links(RING))
+PERIOD = ["--since", "2025-03-03", "--until", "2025-03-06"]
+
+
+@pytest.fixture(scope="module")
+def simulation():
+    return nc.simulate(TOPOLOGY, days=3, seed=1, failures_per_day=0.34, misreads_per_day=0, lost_polls=0)
+
+
+def reboot(port, at):
+    for octets in port.octets.values():
+        octets[at:] -= octets[at] - 10**6
+
+
+def incidents_by_source(program, folder, loads, ports):
+    topology, rates = write_outputs(folder, {"topology": topology_table(TOPOLOGY), "loads": loads})
+    rrds, listing = write_librenms(program("rrdtool"), folder, ports)
+    load_history(program("promtool"), folder, snmp_series(ports, "snmp"))
+    found = []
+    with serving(program("prometheus"), folder) as address:
+        for source in ([rates], [f"http://{address}", *PERIOD], [rrds, "--rrd-ports", listing]):
+            main(list(map(str, ["detect", "--topology", topology, "--out", folder / "out", "--loads", *source])))
+            found.append(pd.read_csv(folder / "out" / "incidents.csv", parse_dates=["start", "end"]))
+    return [table.sort_values(["start", "source"], ignore_index=True) for table in found]
+
+
+def test_polls_on_the_dot_give_identical_incidents(program, tmp_path, simulation):
+    ports = poll_ports(simulation.loads, TOPOLOGY, np.random.default_rng(0))
+    expected, *others = incidents_by_source(program, tmp_path, simulation.loads, ports)
+    assert set(expected.kind) == {"flow", "link_down"}
+    named = ["start", "end", "kind", "source", "target"]
+    for found in others:
+        pd.testing.assert_frame_equal(found[named], expected[named])
+        assert_allclose(found[["peak_bps", "score"]], expected[["peak_bps", "score"]], rtol=1e-3)
+
+
+def test_skew_jitter_and_a_reboot_move_them_by_a_sample_at_most(program, tmp_path, simulation):
+    ports = poll_ports(simulation.loads, TOPOLOGY, np.random.default_rng(0), skew=60, jitter=5)
+    for port in ports:
+        if port.device == "fra":
+            reboot(port, 400)
+    expected, *others = incidents_by_source(program, tmp_path, simulation.loads, ports)
+    named = ["kind", "source", "target"]
+    for found in others:
+        pd.testing.assert_frame_equal(found[named], expected[named])
+        assert (found[["start", "end"]] - expected[["start", "end"]]).abs().max(axis=None) <= pd.Timedelta("5min")
