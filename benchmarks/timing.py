@@ -1,4 +1,4 @@
-"""Clocks for comparing solvers. Both sides of a comparison run in one process, on one thread."""
+"""Clocks for comparing solvers. Both sides run in one process, on one thread, and are charged their CPU time."""
 
 import math
 import time
@@ -8,14 +8,18 @@ from typing import TypeVar
 Point = TypeVar("Point")
 
 
-def best_seconds(run: Callable[[], object], repeats: int = 3) -> float:
-    """The shortest of a few runs, which leaves out compilation and a cold cache."""
+def timed(run: Callable[[], Point], repeats: int = 3) -> tuple[Point, float]:
+    """The result, and the shortest time of a few runs, which leaves out compilation and a cold cache."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return min(times)
+        start = time.process_time()
+        result = run()
+        times.append(time.process_time() - start)
+    return result, min(times)
+
+
+def best_seconds(run: Callable[[], object], repeats: int = 3) -> float:
+    return timed(run, repeats)[1]
 
 
 def race(points: Iterator[Point], arrived: Callable[[Point], bool], limit: float = math.inf) -> tuple[int, float]:
@@ -25,9 +29,9 @@ def race(points: Iterator[Point], arrived: Callable[[Point], bool], limit: float
     """
     seconds, iterations = 0.0, 0
     while seconds <= limit:
-        start = time.perf_counter()
+        start = time.process_time()
         point = next(points)
-        seconds, iterations = seconds + time.perf_counter() - start, iterations + 1
+        seconds, iterations = seconds + time.process_time() - start, iterations + 1
         if arrived(point):
             return iterations, seconds
     return iterations, math.inf

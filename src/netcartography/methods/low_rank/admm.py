@@ -6,18 +6,23 @@ from itertools import count
 
 import numpy as np
 
+from netcartography.methods.low_rank.polish import polish
 from netcartography.methods.low_rank.problem import Iterate, Problem
-from netcartography.numerics.arrays import Floats
+from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.partial_svd import SingularValueThresholder
 from netcartography.numerics.thresholds import soft_threshold
 
 RELAXATION = 1.3
+# A noise-free problem that outlasts so many iterations is waiting for its dual, which these settings favour.
+LATE, LATE_RELAXATION, LATE_BALANCE = 28, 1.8, 1.5
 FIRST_STEP = 0.07  # of the step size at which the thresholds would let nothing through
 NOISY_BALANCE, EXACT_BALANCE = 1.0, 0.5
 WINDOW_GROWTH = 1.1
 SWEEPS, REDUCTION = 20, 0.3
 ANCHOR = 0.05
 TIGHTENING = 0.95
+FIRST_POLISH = 0.03  # the step, over the size of X, from which a fast finish is worth a try
+MARKED = 2**15  # entries from which τ is steered
 
 
 def admm(problem: Problem, tolerance: float) -> Iterator[Iterate]:
@@ -37,47 +42,56 @@ def admm(problem: Problem, tolerance: float) -> Iterator[Iterate]:
     from netcartography.numerics.splitting_steps import advance, mark_progress, reflect
 
     data, seen, noise = problem.data, problem.seen, float(problem.noisy)
-    state, routed, low_rank, work, primal, dual = np.zeros((6, *data.shape))
-    columns = None if problem.routing is None else unsigned_columns(problem.routing)
-    sparse = routed if columns is None else np.zeros((len(columns[0]) - 1, data.shape[1]))
+    state, work = np.zeros_like(data), np.empty_like(data)
+    marks = np.zeros((2, min(data.size, MARKED)))
+    routed = None
+    if problem.routing is not None:
+        columns = unsigned_columns(problem.routing)
+        sparse, routed = np.zeros((problem.routing.shape[1], data.shape[1])), np.zeros_like(data)
     thresholder = SingularValueThresholder(tolerance / 10, problem.max_rank)
     first_step_size = step_size = _first_step_size(problem)
     data_norm = np.linalg.norm(data)
     balance = NOISY_BALANCE if problem.noisy else EXACT_BALANCE
-    effort, last_step, window, review = 1.0, np.inf, 1.0, 1
+    effort, last_step, window, review, rescale = 1.0, np.inf, 1.0, 1, 1.0
+    weight, share, boldness = 0.0, 0.0, RELAXATION
+    polish_at = FIRST_POLISH if problem.max_rank and routed is None else 0.0
 
     for iteration in count(1):
-        share = step_size / (noise + step_size)
-        reflect(data, seen, state, routed, share, work)
-        values = thresholder.apply(work, step_size * problem.nuclear_weight, low_rank)
-        relaxation = 1 + (RELAXATION - 1) / effort if iteration > 1 and not thresholder.truncated else 1.0
-        step = advance(data, seen, state, routed, share, low_rank, relaxation)
-        weight = (noise + step_size) * problem.sparse_weight
-        if columns is None:
-            soft_threshold(np.multiply(seen, state, out=work), weight, out=sparse)
+        if iteration == LATE and not problem.noisy and not thresholder.truncated:
+            boldness, balance = LATE_RELAXATION, LATE_BALANCE
+        reflect(data, seen, state, routed, weight, share, rescale, work)
+        step_size, rescale = step_size * rescale, 1.0
+        weight, share = (noise + step_size) * problem.sparse_weight, step_size / (noise + step_size)
+        values = thresholder.apply(work, step_size * problem.nuclear_weight, work)
+        relaxation = 1 + (boldness - 1) / effort if iteration > 1 and not thresholder.truncated else 1.0
+        step = advance(data, seen, state, routed, weight, share, work, relaxation)
+        if routed is None:
+            anomalies = partial(_thresholded, seen, state, weight)
         else:
             descend_sparse_lassos(
                 columns, state, seen, weight, sparse, routed, int(SWEEPS * effort), REDUCTION / effort
             )
-        yield Iterate(low_rank, values, sparse, routed, partial(_dual, seen, state, routed, noise + step_size), step)
+            anomalies = partial(tuple, (sparse, routed))
+        point = Iterate(work, values, anomalies, partial(_dual, seen, state, noise + step_size), step)
+        yield point
+        if step < polish_at * np.linalg.norm(values) and not thresholder.truncated:
+            polish_at /= 10
+            yield from polish(problem, point, thresholder)
 
         # With exact inner solutions and a fixed τ the steps cannot grow. If they do, the inner ones were too rough.
         if step > last_step and not thresholder.truncated:
             effort = min(2 * effort, 16)
         last_step = step
         if iteration >= review or thresholder.truncated:
-            primal_moved, dual_moved = mark_progress(seen, state, routed, share, step_size, primal, dual)
+            primal_moved, dual_moved, dual_norm = mark_progress(seen, state, routed, weight, share, step_size, marks)
             if thresholder.truncated:
                 balance *= TIGHTENING  # the limit on the rank breaks convexity; only a growing penalty forces agreement
-            if iteration > 1 and primal_moved and dual_moved and dual.any():
-                by_size = ANCHOR * data_norm / np.linalg.norm(dual)
-                target = (balance * primal_moved / dual_moved) ** 0.8 * by_size**0.2
-                step_size *= np.sqrt(np.clip(target / step_size, 0.01, 100))
+            if iteration > 1 and primal_moved and dual_moved and dual_norm:
+                target = (balance * primal_moved / dual_moved) ** 0.8 * (ANCHOR * data_norm / dual_norm) ** 0.2
+                rescale = min(np.sqrt(np.clip(target / step_size, 0.01, 100)), 1e4 * first_step_size / step_size)
             review, window, last_step = iteration + int(window), window * WINDOW_GROWTH, np.inf
-            if step_size < 1e-14 * first_step_size:
+            if step_size * rescale < 1e-14 * first_step_size:
                 return  # the thresholds are lost in rounding: no X and A fit the data
-            step_size = min(step_size, 1e4 * first_step_size)
-            np.add(primal, np.multiply(dual, step_size, out=state), out=state)
 
 
 def _first_step_size(problem: Problem) -> float:
@@ -87,5 +101,14 @@ def _first_step_size(problem: Problem) -> float:
     return max(FIRST_STEP * max(float(nuclear), sparse), float(problem.noisy)) or 1.0
 
 
-def _dual(seen: Floats, state: Floats, routed: Floats, divisor: float) -> Floats:
-    return (seen * state - routed) / divisor
+def _thresholded(seen: Bools, state: Floats, weight: float) -> tuple[Floats, Floats]:
+    sparse = soft_threshold(state, weight)
+    sparse *= seen
+    return sparse, sparse
+
+
+def _dual(seen: Bools, state: Floats, divisor: float, point: Iterate) -> Floats:
+    dual = seen * state
+    dual -= point.routed
+    dual /= divisor
+    return dual

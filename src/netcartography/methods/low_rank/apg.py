@@ -6,14 +6,13 @@ from functools import partial
 import numpy as np
 
 from netcartography.methods.low_rank.problem import Iterate, Problem
-from netcartography.numerics.arrays import Floats
 from netcartography.numerics.partial_svd import spectral_norm, threshold_by_full_svd
 from netcartography.numerics.thresholds import soft_threshold
 
 
 def accelerated_proximal_gradient(problem: Problem) -> Iterator[Iterate]:
     """Nesterov's method on (X, A) together, with step 1/(1 + ‖R‖²), a dense R and a full SVD at each step."""
-    data, seen = problem.data, problem.seen
+    data, seen = problem.data, problem.seen.astype(float)
     routing = np.eye(len(data)) if problem.routing is None else problem.routing.toarray()
     step_size = 1 / (1 + spectral_norm(routing) ** 2)
     low_rank, routed, sparse = np.zeros_like(data), np.zeros_like(data), np.zeros((routing.shape[1], data.shape[1]))
@@ -32,10 +31,6 @@ def accelerated_proximal_gradient(problem: Problem) -> Iterator[Iterate]:
         sparse = soft_threshold(ahead_sparse, step_size * problem.sparse_weight)
         routed = seen * (routing @ sparse)
         step = float(np.linalg.norm(low_rank - ahead_low_rank)) / step_size
-        yield Iterate(low_rank, values, sparse, routed, partial(_residual, problem, low_rank, routed), step)
+        yield Iterate(low_rank, values, partial(tuple, (sparse, routed)), problem.residual, step)
         next_pace = (1 + np.sqrt(1 + 4 * pace**2)) / 2
         pace, momentum = next_pace, (pace - 1) / next_pace
-
-
-def _residual(problem: Problem, low_rank: Floats, routed: Floats) -> Floats:
-    return problem.data - problem.seen * low_rank - routed

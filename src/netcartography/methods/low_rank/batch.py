@@ -24,6 +24,7 @@ from netcartography.numerics.validation import (
 )
 
 PROHIBITIVE = 1e100  # stands for an infinite weight, once the data has size 1
+TOLERANCE, NOISY_TOLERANCE, LARGE = 1e-6, 1e-3, 100_000
 MAX_ITERATIONS = {"admm": 3000, "apg": 50_000}
 
 
@@ -60,7 +61,7 @@ def low_rank_plus_sparse(
     sparse_weight: float | None = None,
     *,
     solver: Literal["admm", "apg"] = "admm",
-    tolerance: float = 1e-6,
+    tolerance: float = TOLERANCE,
     max_iterations: int | None = None,
 ) -> LowRankPlusSparse:
     """Minimise ½‖Ω∘(Y − X − ARᵀ)‖² + λ*‖X‖* + λ₁‖A‖₁ over the low-rank loads X and the sparse flow anomalies A.
@@ -95,7 +96,7 @@ def principal_component_pursuit(
     *,
     nuclear_weight: float = 1.0,
     sparse_weight: float | None = None,
-    tolerance: float = 1e-6,
+    tolerance: float | None = None,
     max_iterations: int = MAX_ITERATIONS["admm"],
 ) -> LowRankPlusSparse:
     """Minimise λ*‖X‖* + λ₁‖A‖₁ subject to Y = X + ARᵀ wherever Y is measured.
@@ -106,6 +107,9 @@ def principal_component_pursuit(
 
     It stops when the duality gap is within `tolerance` of the objective, and the residual of the smaller part.
     `rank` limits X's rank. That problem is not convex, so then only the residual is certified.
+
+    The default tolerance is 1e-6. Noisy data has no exact split, and would take thousands of iterations to certify so
+    closely. So a table of over 100,000 values that turns out to be noisy gets 1e-3.
     """
     samples = checked_training_data(data)
     matrix = None if routing is None else checked_routing(routing, samples.shape[1])
@@ -117,7 +121,9 @@ def principal_component_pursuit(
     if nuclear_weight == sparse_weight == math.inf:
         raise InputError("Both weights are infinite, which leaves nothing to explain the data. Make one finite.")
     problem, unit = scaled_problem(samples, matrix, nuclear_weight, sparse_weight, noisy=False, max_rank=rank)
-    point, convergence = problem.solve(admm(problem, tolerance), tolerance, max_iterations)
+    if_saturated = NOISY_TOLERANCE if tolerance is None and samples.size > LARGE else None
+    tolerance = tolerance or TOLERANCE
+    point, convergence = problem.solve(admm(problem, tolerance), tolerance, max_iterations, if_saturated)
     convergence.warn_unless_converged("Principal component pursuit")
     objective = problem.objective(point) * unit
     return LowRankPlusSparse(*_parts(point, unit), nuclear_weight, sparse_weight, objective, convergence)
@@ -138,14 +144,16 @@ def scaled_problem(
     unit = float(max(by_link.max(), -by_link.min())) or 1.0
     by_link /= unit
     nuclear, sparsity = (min(w / unit if noisy else w, PROHIBITIVE) for w in (nuclear_weight, sparse_weight))
-    return Problem(by_link, (~missing).astype(float), routing, nuclear, sparsity, noisy, max_rank), unit
+    return Problem(by_link, ~missing, routing, nuclear, sparsity, noisy, max_rank), unit
 
 
 def _parts(point: Iterate, unit: float) -> tuple[Floats, Floats, Floats]:
     return point.low_rank.T * unit, point.sparse.T * unit, point.singular_values * unit
 
 
-def _check_settings(nuclear: float | None, sparsity: float | None, tolerance: float, iterations: int | None) -> None:
+def _check_settings(
+    nuclear: float | None, sparsity: float | None, tolerance: float | None, iterations: int | None
+) -> None:
     weights = {"nuclear_weight": nuclear, "sparse_weight": sparsity}
     require_positive(tolerance=tolerance, **{name: weight for name, weight in weights.items() if weight != math.inf})
     require_count(max_iterations=iterations)

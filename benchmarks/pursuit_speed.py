@@ -1,0 +1,119 @@
+"""Principal component pursuit against `pyrpca` and `rpca`: `python -m benchmarks.pursuit_speed [CASE ...]`.
+
+A case is the side of a square matrix, or `video`. Every side is charged for a whole call. `pyrpca` is not told the
+rank, and then neither are we; `rpca` is told it, and then so are we.
+
+A square has a planted rank of 5% of its side, and gross errors in 5% of its entries. Our tolerance is the default, or
+the first power of ten below it at which our low-rank part is as close to the truth as the peer's.
+
+The video has no truth. We are stopped at the first iteration whose rank, residual and objective are each no higher than
+the peer's. `default s` is our time when left to stop by ourselves.
+"""
+
+import contextlib
+import io
+import sys
+import warnings
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from pyrpca import rpca_pcp_ialm
+from rpca import RobustPCA
+from threadpoolctl import threadpool_limits
+
+from benchmarks.data import DATA
+from benchmarks.planted import plant, relative_error
+from benchmarks.timing import race, timed
+from netcartography.errors import ConvergenceWarning
+from netcartography.methods import principal_component_pursuit
+from netcartography.methods.low_rank.admm import admm
+from netcartography.methods.low_rank.batch import TOLERANCE, scaled_problem
+
+TARGETS = {"pyrpca": 10, "rpca": 2}
+VIDEO_RANK = 3
+
+
+def with_pyrpca(data):
+    """It is given the transpose, as its SVD is quicker on a tall matrix."""
+    low_rank, sparse = rpca_pcp_ialm(data.T, max(data.shape) ** -0.5, verbose=False)
+    return low_rank.T, sparse.T
+
+
+def with_rpca(data, components, tolerance):
+    with contextlib.redirect_stdout(io.StringIO()):
+        model = RobustPCA(components, tol=tolerance, verbose=False).fit(data)
+    return model.low_rank_ + model.mean_, model.sparse_
+
+
+def speed(peer, peer_seconds, seconds):
+    return {"peer s": peer_seconds, "s": seconds, "times as fast": peer_seconds / seconds, "target": TARGETS[peer]}
+
+
+def square(side):
+    rank, repeats = side // 20, 7 if side <= 500 else 1
+    truth = plant(np.eye(side), side, rank, 0.05)
+    # rpca subtracts the plain mean, which the errors have moved, so it needs a further component.
+    peers = {"pyrpca": (with_pyrpca, None), "rpca": (partial(with_rpca, components=rank + 1, tolerance=1e-8), rank)}
+    for peer, (solve, given_rank) in peers.items():
+        (low_rank, _), peer_seconds = timed(partial(solve, truth.data), repeats)
+        peer_error = relative_error(low_rank, truth.low_rank)
+        for tolerance in TOLERANCE / 10.0 ** np.arange(6):
+            ours = partial(principal_component_pursuit, truth.data, rank=given_rank, tolerance=tolerance)
+            if (error := relative_error(ours().low_rank, truth.low_rank)) <= peer_error:
+                break
+        errors = {"peer error": peer_error, "error": error, "tolerance": tolerance}
+        yield peer, errors | speed(peer, peer_seconds, timed(ours, repeats)[1])
+
+
+def quality(data, low_rank, sparse):
+    """The objective is that of X with A = Y − X, so that no side gains by leaving a residual."""
+    values = np.linalg.svd(np.linalg.qr(low_rank.T, mode="r"), compute_uv=False)
+    objective = values.sum() + np.abs(data - low_rank).sum() / np.sqrt(max(data.shape))
+    rank = np.count_nonzero(values > 1e-9 * values[0])
+    return pd.Series({"rank": rank, "residual": relative_error(low_rank + sparse, data), "objective": objective})
+
+
+def iterations_to_match(data, rank, goal):
+    problem, unit = scaled_problem(data, None, 1, max(data.shape) ** -0.5, noisy=False, max_rank=rank)
+
+    def arrived(point):
+        point = problem.judge(point, 0, 0, last=True)[0]
+        close = problem.misfit(point) <= goal["residual"] * np.linalg.norm(problem.data)
+        return close and problem.objective(point) * unit <= goal["objective"]
+
+    return race(admm(problem, TOLERANCE), arrived, limit=60)[0]
+
+
+def video():
+    frames = np.load(DATA / "tables" / "shop-video.npz")["frames"]
+    data = frames.reshape(len(frames), -1).astype(float)
+    peers = {
+        "pyrpca": (with_pyrpca, None),
+        "rpca": (partial(with_rpca, components=VIDEO_RANK - 1, tolerance=1e-5), VIDEO_RANK),  # the mean adds one
+    }
+    for peer, (solve, rank) in peers.items():
+        parts, peer_seconds = timed(partial(solve, data), 3 if rank else 1)
+        goal = quality(data, *parts)
+        iterations = iterations_to_match(data, rank, goal)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fit, seconds = timed(partial(principal_component_pursuit, data, rank=rank, max_iterations=iterations))
+        reached = quality(data, fit.low_rank, fit.sparse)
+        assert (reached <= goal).all(), (reached, goal)
+        default, default_seconds = timed(partial(principal_component_pursuit, data, rank=rank), 1)
+        row = goal.add_prefix("peer ").to_dict() | reached.to_dict() | speed(peer, peer_seconds, seconds)
+        yield peer, row | {"default s": default_seconds, "default objective": default.objective}
+
+
+def main(*cases: str) -> None:
+    warm_up = plant(np.eye(100), 100, 3, 0.02).data
+    principal_component_pursuit(warm_up, rank=3)
+    for case in cases or ("500", "2000", "video"):
+        table = pd.DataFrame(dict(video() if case == "video" else square(int(case))))
+        table = table.map(lambda value: f"{value:.0f}" if value > 1e3 else f"{value:.3g}")
+        print(table.rename_axis(columns=case).to_string(), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main(*sys.argv[1:])
