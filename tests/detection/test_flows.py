@@ -104,6 +104,15 @@ def test_a_flood_from_everywhere_is_one_incident_with_its_target(detect):
     assert spans(detect(scene.polled())) == [("unexplained", "", "D", 150, 159)]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_routers_polled_at_different_moments_add_no_incident_to_a_surge(seed):
+    scene = calm(seed=seed).add("A->D", 150, np.full(8, 3 * GB))
+    loads, late = scene.polled(), dict(zip(RING.nodes, scene.random.uniform(0, 0.3, len(RING.nodes)), strict=True))
+    share = np.array([late[counter[0]] for counter in loads])
+    result = nc.detect(loads * (1 - share) + loads.shift(1).bfill() * share, RING)
+    assert [name[:4] for name in spans(result)] == [("flow", "A", "D", 150)]
+
+
 def test_a_hidden_change_of_weights_names_no_flow(detect):
     scene = calm()
     loads = scene.carried()
