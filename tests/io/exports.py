@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from netcartography.network.topology import EdgePort, Topology
 
@@ -59,6 +60,12 @@ def poll_ports(loads, topology, rng, skew=0, jitter=0):
         )
         for device, name, *counters in ports
     ]
+
+
+def long_table(ports):
+    return pd.concat(
+        pd.DataFrame({"time": port.seconds, "device": port.device, "port": port.name, **port.octets}) for port in ports
+    )
 
 
 def snmp_series(ports, job):

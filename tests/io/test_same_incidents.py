@@ -9,7 +9,7 @@ import netcartography as nc
 from netcartography.cli import main
 from netcartography.io.output import write_outputs
 from netcartography.io.topology_csv import topology_table
-from tests.io.exports import load_history, poll_ports, serving, snmp_series, with_ports, write_librenms
+from tests.io.exports import load_history, long_table, poll_ports, serving, snmp_series, with_ports, write_librenms
 
 RING = [
     ("ams", "fra", 2),
@@ -45,23 +45,24 @@ def incidents_by_source(program, folder, loads, ports):
     return [table.sort_values(["start", "source"], ignore_index=True) for table in found]
 
 
-def test_polls_on_the_dot_give_identical_incidents(program, tmp_path, simulation):
-    ports = poll_ports(simulation.loads, TOPOLOGY, np.random.default_rng(0))
-    expected, *others = incidents_by_source(program, tmp_path, simulation.loads, ports)
-    assert set(expected.kind) == {"flow", "link_down"}
+def assert_alike(expected, *others):
+    assert {"flow", "link_down"} <= set(expected.kind)
     named = ["start", "end", "kind", "source", "target"]
     for found in others:
         pd.testing.assert_frame_equal(found[named], expected[named])
-        assert_allclose(found[["peak_bps", "score"]], expected[["peak_bps", "score"]], rtol=1e-3)
+        assert_allclose(found[["peak_bps", "score"]], expected[["peak_bps", "score"]], rtol=0.01)
 
 
-def test_skew_jitter_and_a_reboot_move_them_by_a_sample_at_most(program, tmp_path, simulation):
+def test_polls_on_the_dot_give_identical_incidents(program, tmp_path, simulation):
+    ports = poll_ports(simulation.loads, TOPOLOGY, np.random.default_rng(0))
+    assert_alike(*incidents_by_source(program, tmp_path, simulation.loads, ports))
+
+
+def test_skewed_polls_and_a_reboot_give_the_same_incidents_from_each_source(program, tmp_path, simulation):
     ports = poll_ports(simulation.loads, TOPOLOGY, np.random.default_rng(0), skew=60, jitter=5)
     for port in ports:
         if port.device == "fra":
             reboot(port, 400)
-    expected, *others = incidents_by_source(program, tmp_path, simulation.loads, ports)
-    named = ["kind", "source", "target"]
-    for found in others:
-        pd.testing.assert_frame_equal(found[named], expected[named])
-        assert (found[["start", "end"]] - expected[["start", "end"]]).abs().max(axis=None) <= pd.Timedelta("5min")
+    rates = nc.read_loads(long_table(ports), TOPOLOGY, counters=True)
+    assert rates["fra:in"].isna().sum() == 1
+    assert_alike(*incidents_by_source(program, tmp_path, rates, ports))

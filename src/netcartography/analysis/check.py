@@ -8,9 +8,10 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.counter_checks import capacity_findings, gap_findings, lasting_samples, stuck_findings
+from netcartography.analysis.counter_checks import capacity_findings, gap_findings, lasting_samples
 from netcartography.analysis.observations import Observations, observe
 from netcartography.analysis.result import Result
+from netcartography.analysis.stuck_checks import StuckCounters
 from netcartography.analysis.topology_checks import describe_mistake, routing_findings
 from netcartography.findings import Finding, Severity
 from netcartography.io.output import Outputs
@@ -88,9 +89,10 @@ def check_observations(observations: Observations) -> Checked:
     balance = draft = None
     if topology and observations.unit != "percent":
         balance = Balance(topology, counters, observations.values, 2 * lasting_samples(observations))
-    findings += stuck_findings(observations, balance, opposite)
+    stuck = StuckCounters(observations, balance, opposite)
+    mistakes = stuck.account_for(find_mistakes(balance, opposite)) if balance else []
+    findings += stuck.findings
     if topology:
-        mistakes = find_mistakes(balance, opposite) if balance else []
         findings += [describe_mistake(mistake, observations, topology) for mistake in mistakes]
         findings += routing_findings(observations, topology)
     else:

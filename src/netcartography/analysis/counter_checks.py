@@ -1,16 +1,13 @@
-"""Lasting faults of single counters: no data, a value that stands still, more traffic than the link can carry."""
+"""Lasting faults of single counters: no data, or more traffic than the link can carry."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from netcartography.analysis.observations import Observations
 from netcartography.findings import Finding
-from netcartography.network.balance import Balance, median_seen
 from netcartography.network.series import runs
-from netcartography.numerics.arrays import Floats, Ints
-from netcartography.units import format_rate, some_names
+from netcartography.units import some_names
 
 LASTING_HOURS = 3  # anything shorter is an incident, not a fault in the data
 LEAST_LASTING = 12  # samples
@@ -41,7 +38,7 @@ def gap_findings(observations: Observations) -> Iterator[Finding]:
     stopped = ~seen[max(0, last - 4 * lasting) :].any(axis=0) & (share > 0)
     for kind, chosen, text in (
         ("no_data", (share == 0) & ~np.isin(names, list(explained)), "There is no usable sample of {}."),
-        ("data_stopped", stopped, "There has been no sample of {} for the last 12 hours or more."),
+        ("data_stopped", stopped, "The samples of {} stop long before the others'."),
         (
             "mostly_missing",
             (share > 0) & (share < 0.4 * (~silent).mean()) & ~stopped,
@@ -51,63 +48,6 @@ def gap_findings(observations: Observations) -> Iterator[Finding]:
         if chosen.any():
             subject = names[chosen][0] if chosen.sum() == 1 else ""
             yield Finding("warning", kind, subject, f"{text.format(some_names(names[chosen]))} Check the poller.")
-
-
-@dataclass(frozen=True)
-class _Standstill:
-    column: int
-    rows: Ints
-    always: bool
-
-
-def _standstills(values: Floats, lasting: int) -> Iterator[_Standstill]:
-    """Each counter's longest run of one value, if its own habit of repeating, or of idling, cannot account for it."""
-    for column, rates in enumerate(values.T):
-        rows = np.flatnonzero(~np.isnan(rates))
-        same = np.diff(rates[rows]) == 0
-        starts, stops = runs(same)
-        if not len(starts) or (lengths := stops - starts + 1).max() < min(lasting, max(len(rows), LEAST_LASTING)):
-            continue
-        longest, long = lengths.argmax(), lengths >= lasting
-        habit = (same.sum() - (lengths[long] - 1).sum()) / max(len(same) - (lengths[long] - 1).sum(), 1)
-        if habit < 0.3 or same.all():
-            yield _Standstill(column, rows[starts[longest] : stops[longest] + 1], bool(same.all()))
-
-
-def stuck_findings(observations: Observations, balance: Balance | None, opposite: dict[int, int]) -> list[Finding]:
-    """A stuck counter's samples are taken out of `balance`, where they would look like another fault."""
-    values, findings = observations.values, []
-    found = list(_standstills(values, lasting_samples(observations)))
-    others_move = 2 * sum(each.always for each in found) < values.shape[1]
-    stuck = []
-    for each in found:
-        name, level = observations.counters[each.column], values[each.rows[0], each.column]
-        routers = balance.routers_of([each.column]) if balance else []
-        misfits = np.array([balance.books([router], each.rows).misfit() for router in routers] if balance else [])
-        # An idle or a steady link leaves its routers in balance; a stuck counter does not.
-        unbalanced, balanced = (misfits > 1).any(), (misfits <= 1).any()
-        back = values[each.rows, opposite[each.column]] if each.column in opposite else np.zeros(1)
-        span = when(observations, each.rows[0], each.rows[-1])
-        shown = f"{level:g}%" if observations.unit == "percent" else format_rate(level)
-        if unbalanced and not (balanced and (each.always or level == 0)):
-            message = f"{name} is stuck at {shown} {span}, while its router's other counters show that it is not so."
-            findings.append(Finding("error", "stuck", name, f"{message} Check the poller, and the port's name."))
-            stuck.append(each)
-        elif level > 0 and others_move and not (each.always and (balanced or observations.unit == "percent")):
-            message = f"{name} reads exactly {shown} {span}, which real traffic does not."
-            findings.append(
-                Finding("warning", "stuck", name, f"{message} Check whether the poller repeats its last value.")
-            )
-        elif level == 0 and not each.always and not balanced and median_seen(back) > 0:
-            message = f"{name} reads 0 {span}, while the other direction carries traffic."
-            findings.append(Finding("note", "stuck", name, f"{message} Unless routing changed, the counter is stuck."))
-    for each in stuck if balance else ():
-        assert balance is not None
-        rates = balance.values[:, each.column]
-        rates[(rates == rates[each.rows[0]]) | (balance.rows >= each.rows[0]) & (balance.rows <= each.rows[-1])] = (
-            np.nan
-        )
-    return findings
 
 
 def capacity_findings(observations: Observations) -> Iterator[Finding]:

@@ -12,9 +12,9 @@ from netcartography.io import roles
 from netcartography.io.long_layout import long_series
 from netcartography.io.numbers import Numbers, is_prose
 from netcartography.io.options import LoadOptions
-from netcartography.io.rate_units import Unit
+from netcartography.io.rate_units import Unit, parse_unit
 from netcartography.io.reading import Reading, Values
-from netcartography.io.table import Table, column_key
+from netcartography.io.table import Table, column_key, is_text
 from netcartography.io.times import looks_like_date, looks_like_time
 from netcartography.network import limits
 from netcartography.network.names import host_name
@@ -53,9 +53,21 @@ def table_series(table: Table, reading: Reading) -> list[Series]:
         raise InputError("the table has no rows. Export it again.")
     if _time_runs_across(table.header):
         return _transposed(table, reading)
-    table, time = _with_time(table, reading)
+    table, time = _with_time(_with_units(table), reading)
     series = long_series(table, time, reading)
     return _wide(table, time, reading) if series is None else series
+
+
+def _with_units(table: Table) -> Table:
+    """Move a row of units, just below the header, into the header."""
+    if len(table) < 2 or not all(map(is_text, table.columns)):
+        return table
+    cells = [(column[0].as_py() or "").strip(" ()[]") for column in table.columns]
+    units = [cell if parse_unit(cell) else "" for cell in cells]
+    if not any(units) or any(re.search(r"\d", cell) for cell in cells):
+        return table
+    header = [f"{name} ({unit})" if unit else name for name, unit in zip(table.header, units, strict=True)]
+    return replace(table, header=header).rows(np.arange(len(table)) > 0)
 
 
 def _with_time(table: Table, reading: Reading) -> tuple[Table, int]:

@@ -15,7 +15,7 @@ import pandas as pd
 from netcartography.errors import InputError
 from netcartography.findings import Severity
 from netcartography.io.delimited import parse_csv
-from netcartography.io.influx import annotated_tables, is_annotated
+from netcartography.io.influx import annotated_tables, is_annotated, unpack_tags
 from netcartography.io.layouts import is_loads_header, number_types, table_series
 from netcartography.io.options import LoadOptions
 from netcartography.io.reading import Reading
@@ -94,9 +94,8 @@ def _tables(path: Path, options: LoadOptions) -> list[Table]:
         return [read_parquet(path)]
     if is_annotated(data := read_utf8(path)):
         return annotated_tables(data)
-    return [
-        parse_csv(data, partial(is_loads_header, options=options), number_types=partial(number_types, options=options))
-    ]
+    is_header, types = partial(is_loads_header, options=options), partial(number_types, options=options)
+    return [unpack_tags(parse_csv(data, is_header, number_types=types))]
 
 
 def _from_tables(tables: Iterable[Table], options: LoadOptions, names: Names | None) -> Source:

@@ -107,7 +107,9 @@ def _groups(table: Table, keys: dict[str, int]) -> list[tuple[dict[str, str], In
     group = np.zeros(0, np.int64)
     for role, (codes, texts) in categories.items():
         if "" in texts and role in NAMING:
-            raise table.fault(int((codes == texts.index("")).argmax()), keys[role], "the name is missing. Give it.")
+            raise table.fault(
+                int((codes == texts.index("")).argmax()), keys[role], "the name is missing. Give it, or remove the row."
+            )
         group = pd.factorize(group * len(texts) + codes)[0] if len(group) else codes
     limits.check_counters(group.max() + 1)
     # The smallest type lets numpy use a radix sort.

@@ -64,7 +64,7 @@ def try_cast(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
 
 
 def _tidy(cells: pa.Array) -> pa.Array:
-    trimmed = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+    trimmed = pc.replace_substring(pc.utf8_trim_whitespace(cells.cast(pa.string())), "−", "-")
     return pc.if_else(pc.is_in(pc.utf8_lower(trimmed), pa.array(MISSING)), None, trimmed)
 
 

@@ -14,7 +14,8 @@ class Unit(NamedTuple):
 BITS = Unit(1.0)
 _PREFIXES = {"": 0, "k": 1, "kilo": 1, "m": 2, "mega": 2, "g": 3, "giga": 3, "t": 4, "tera": 4}
 _RATE = re.compile(
-    r"(kilo|mega|giga|tera|[kmgt]?)(i?)(b|bits?|bytes?|octets?|o)[ _]?(?:/|p|per)[ _]?s(?:ec(?:ond)?)?", re.IGNORECASE
+    r"(kilo|mega|giga|tera|[kmgt]?)(i?)(b|bits?|bytes?|octets?|o(?=/))[ _]?(?:/|p|per)[ _]?s(?:ec(?:ond)?)?",
+    re.IGNORECASE,
 )
 _IN_HEADER = (re.compile(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]"), re.compile(r"(.+?)[\s_,]+([^\s_]+|[a-z]+_per_s[a-z]*)"))
 
@@ -47,5 +48,7 @@ def split_unit(header: str) -> tuple[str, Unit | None]:
     """The name and the unit in a header such as `A->B (Mb/s)` or `in_bps`."""
     for pattern in _IN_HEADER:
         if (found := pattern.fullmatch(header)) and (unit := parse_unit(found[2].strip())):
+            if found[2] == "Bps" and header.istitle() and header.endswith(" Bps"):
+                raise InputError(f"{header!r} could be bits or bytes. End it with bit/s or byte/s.")
             return found[1], unit
     return header, None

@@ -14,7 +14,7 @@ PORT = ("port", "ifname", "interface", "interfacename", "portname", "iface", "in
 DIRECTION = ("direction", "dir", "field")
 # A change in one of these starts another series of the same port.
 IDENTITY = ("ifindex", "ifalias", "ifdescr", "description", "job", "instance", "poller", "table")
-NAMING = (*TIME, *COUNTER, *DEVICE, *PORT, *DIRECTION, *IDENTITY, "target", "unit", "units")
+NAMING = (*TIME, *COUNTER, *DEVICE, *PORT, *DIRECTION, *IDENTITY, "target", "tags", "unit", "units")
 
 _QUANTITY = "(?:octets?|bytes?|bits|[kmg]?bps|rate|traffic|load|util)?"
 _SIDES: dict[Direction, str] = {

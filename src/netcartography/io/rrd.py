@@ -80,11 +80,20 @@ def _listed_ports(root: Path, listing: Path) -> list[tuple[Path, str, str]]:
     with naming(listing):
         table = read_list(listing, FILE, roles.DEVICE, roles.PORT)
         files, devices, ports = (table.texts(table.find(aliases)) for aliases in (FILE, roles.DEVICE, roles.PORT))
-    # LibreNMS names a file by its port_id, and Cacti's database writes its folder as <path_rra>.
+        for row, cells in enumerate(zip(files, devices, ports, strict=True)):
+            if not all(cells):
+                raise InputError(f"{table.row_name(row)}: the file, the device or the port is missing. Give all three.")
     return [
-        (root / (f"{device}/port-id{file}.rrd" if file.isdigit() else file.removeprefix("<path_rra>/")), device, port)
+        (root / _file_name(file, device), device, port)
         for file, device, port in zip(files, devices, ports, strict=True)
     ]
+
+
+def _file_name(cell: str, device: str) -> str:
+    """LibreNMS names a file by its port_id, and Cacti's database writes its folder as <path_rra>."""
+    if port_id := re.fullmatch(r"(\d+)(\.0+)?", cell):
+        return f"{device}/port-id{port_id[1]}.rrd"
+    return cell.removeprefix("<path_rra>/")
 
 
 def _found_ports(source: Path) -> list[tuple[Path, str, str]]:

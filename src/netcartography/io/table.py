@@ -1,6 +1,7 @@
 """A table of cells that can say where each came from, and how one is made from Parquet or a DataFrame."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +24,11 @@ Fault = Callable[[int, str], InputError]  # the error for a row of one column, a
 def column_key(name: str) -> str:
     """A column's name without its letter case and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def plain_name(cell: str) -> str:
+    """An accent may be stored with its letter or after it, and the name is the same."""
+    return unicodedata.normalize("NFC", cell.strip())
 
 
 def is_text(cells: pa.Array) -> bool:
@@ -60,13 +66,19 @@ class Table:
         name = repr(self.header[column]) if self.header[column] else column + 1
         return InputError(f"{self.row_name(int(row))}, column {name}: {cause}")
 
+    def refuse(self, column: int | None, wrong: Bools, cause: str) -> None:
+        """Raise for the first wrong cell, whose text `cause` follows."""
+        if column is not None and wrong.any():
+            row = int(wrong.argmax())
+            raise self.fault(row, column, f"{str(self.columns[column][row].as_py()).strip()} {cause}")
+
     def faults_in(self, column: int) -> Fault:
         return lambda row, cause: self.fault(row, column, cause)
 
     def categories(self, column: int) -> tuple[Ints, list[str]]:
         """Each row's number in the list of the column's distinct texts, in order of appearance."""
         encoded = pc.dictionary_encode(self.columns[column], null_encoding="encode")
-        names = [(name or "").strip() for name in encoded.dictionary.cast(pa.string()).to_pylist()]
+        names = [plain_name(name or "") for name in encoded.dictionary.cast(pa.string()).to_pylist()]
         merged, distinct = pd.factorize(np.array(list(map(unprotect, names)) if self.delimiter else names, object))
         return merged[encoded.indices.to_numpy()], list(distinct)
 

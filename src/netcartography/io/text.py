@@ -87,7 +87,10 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path) -> str:
     if format_suffix(path) in (".xlsx", ".xls", ".ods"):
         raise InputError("this is a spreadsheet workbook. Save the sheet as CSV.")
-    found = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=1).best()
+    # A table is no prose. Judged at length, or as a language, valid UTF-8 with Chinese names loses to Windows-1252.
+    found = from_bytes(
+        read_bytes(path), steps=1, chunk_size=12, threshold=1, language_threshold=2, cp_isolation=ENCODINGS
+    ).best()
     if found is None:
         raise InputError(NOT_TEXT)
     return str(found)

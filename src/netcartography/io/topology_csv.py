@@ -12,11 +12,12 @@ import pandas as pd
 
 from netcartography.errors import InputError
 from netcartography.findings import Finding
+from netcartography.io.capacities import capacity_column, read_capacities
 from netcartography.io.delimited import read_list
 from netcartography.io.numbers import Decimal, Numbers
-from netcartography.io.rate_units import BITS, Unit, split_unit
-from netcartography.io.table import Table, column_key
+from netcartography.io.table import Table
 from netcartography.network import limits
+from netcartography.network.names import folded
 from netcartography.network.topology import EdgePort, Link, Topology, assumed_weights
 from netcartography.numerics.arrays import Floats
 from netcartography.units import some_names
@@ -26,7 +27,6 @@ ENDS = {
     "target": ("target", "dst", "dest", "destination", "to", "targetnode", "targetrouter", "targetdevice", "deviceb"),
 }
 WEIGHT = ("weight", "igpcost", "igpmetric", "ospfcost", "isismetric", "cost", "metric")
-CAPACITY = {"ifspeed": BITS, "ifhighspeed": Unit(1e6), "capacity": None, "bandwidth": None, "speed": None}
 AXES = {"longitude": (("longitude", "lon", "lng"), 180), "latitude": (("latitude", "lat"), 90)}
 
 
@@ -38,17 +38,10 @@ class _Columns:
     """The number columns of a topology."""
 
     def __init__(self, table: Table, decimal: Decimal | None) -> None:
-        self.table, self.findings = table, list[Finding]()
-        self.weight = table.find(WEIGHT)
-        bare = [split_unit(name) for name in table.header]
-        self.capacity = replace(table, header=[name for name, _ in bare]).find(CAPACITY)
-        self.unit: Unit | None = BITS
-        if self.capacity is None:
-            self.capacity = table.find(["capacitybps"])
-        else:
-            self.unit = bare[self.capacity][1] or CAPACITY[column_key(bare[self.capacity][0])]
+        self.table, self.weight = table, table.find(WEIGHT)
+        capacity, _ = capacity_column(table.header) or (None, None)
         self.axes = {(end, axis): table.find(_of_end(end, AXES[axis][0])) for end in ENDS for axis in AXES}
-        used = [number for number in (self.weight, self.capacity, *self.axes.values()) if number is not None]
+        used = [number for number in (self.weight, capacity, *self.axes.values()) if number is not None]
         self.numbers = Numbers([table.columns[number] for number in used], table.delimiter, decimal)
 
     def _floats(self, column: int | None) -> Floats:
@@ -56,36 +49,16 @@ class _Columns:
             return np.full(len(self.table), np.nan)
         return self.numbers.floats(self.table.columns[column], self.table.faults_in(column))
 
-    def _refuse(self, column: int | None, wrong: np.ndarray, cause: str) -> None:
-        if column is not None and wrong.any():
-            row = int(wrong.argmax())
-            raise self.table.fault(row, column, f"{str(self.table.columns[column][row].as_py()).strip()} {cause}")
-
     def weights(self) -> Floats:
         weights = self._floats(self.weight)
-        self._refuse(self.weight, (weights <= 0) | np.isinf(weights), "is no IGP cost. Give a positive number.")
+        self.table.refuse(self.weight, (weights <= 0) | np.isinf(weights), "is no IGP cost. Give a positive number.")
         return weights
-
-    def capacities(self) -> Floats:
-        if self.capacity is None:
-            return self._floats(None)
-        cells, name = self.table.columns[self.capacity], self.table.header[self.capacity]
-        values, units = self.numbers.rates(cells, self.table.faults_in(self.capacity), self.unit or BITS)
-        wrong = (values < 0) | np.isinf(values) | (units.percent if units else False)
-        self._refuse(self.capacity, wrong, "is no capacity. Give a positive rate, or leave the cell empty.")
-        # ifSpeed stops at its largest value on any port above 4.29 Gb/s.
-        known = (values > 0) & (values != 2**32 - 1)
-        if self.unit is None and (bare := known & ~(units.stated if units else np.False_)).any():
-            message = f"Column {name!r} has no unit, so it is not used. Name it {name}_bps, {name}_kbps or {name}_mbps."
-            self.findings.append(Finding("warning", "capacity_unit", "", message))
-            known &= ~bare
-        return np.where(known, values, np.nan)
 
     def places(self, end: str) -> Floats:
         found = []
         for axis, (_, largest) in AXES.items():
             found.append(self._floats(self.axes[end, axis]))
-            self._refuse(self.axes[end, axis], np.abs(found[-1]) > largest, f"is no {axis}. Give degrees.")
+            self.table.refuse(self.axes[end, axis], np.abs(found[-1]) > largest, f"is no {axis}. Give degrees.")
         return np.transpose(found)
 
 
@@ -98,7 +71,8 @@ def read_topology_csv(path: Path, decimal: Decimal | None = None) -> Topology:
     near = near if any(near) else table.texts(table.find(["port"]))
     names = table.texts(table.find(["name", "linkname"]))
     columns = _Columns(table, decimal)
-    weights, capacities = columns.weights(), columns.capacities().tolist()
+    weights, (rates, doubts) = columns.weights(), read_capacities(table, columns.numbers)
+    capacities = rates.tolist()
     links, edge_ports, assumed = [], [], 0
     for row, (source, target) in enumerate(zip(sources, targets, strict=True)):
         fault = partial(table.fault, row, source_column)
@@ -121,7 +95,7 @@ def read_topology_csv(path: Path, decimal: Decimal | None = None) -> Topology:
         for node, (longitude, latitude) in zip(ends, columns.places(end).tolist(), strict=True)
         if node and not math.isnan(longitude + latitude)
     }
-    findings = (*assumed_weights(assumed, len(links)), *columns.findings, *_alike_names(list(nodes)))
+    findings = (*assumed_weights(assumed, len(links)), *doubts, *_alike_names(list(nodes)))
     topology = Topology.from_links(links, nodes)
     topology = replace(topology, edge_ports=tuple(edge_ports), coordinates=coordinates, findings=findings)
     _refuse_shared_ports(topology)
@@ -131,8 +105,8 @@ def read_topology_csv(path: Path, decimal: Decimal | None = None) -> Topology:
 def _alike_names(nodes: list[str]) -> list[Finding]:
     spellings = defaultdict(list)
     for node in nodes:
-        spellings[node.casefold()].append(node)
-    mend = "differ only in letter case, and are taken as different routers. If they are one, spell it one way."
+        spellings[folded(node).rstrip(".")].append(node)
+    mend = "look alike, but are taken as different routers. If they are one, spell it one way."
     return [
         Finding("warning", "alike_names", names[0], f"{some_names(map(repr, names))} {mend}")
         for names in spellings.values()

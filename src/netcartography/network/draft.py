@@ -1,5 +1,6 @@
 """A first topology from the counters alone."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,16 +8,23 @@ from dataclasses import replace
 import numpy as np
 
 from netcartography.findings import Finding
-from netcartography.network.likeness import find_bundles, pair_ports
+from netcartography.network.bundles import find_bundles
+from netcartography.network.likeness import pair_ports
 from netcartography.network.series import Port
 from netcartography.network.topology import EdgePort, Link, Topology
 from netcartography.numerics.arrays import Floats
+
+# What these count has also crossed a physical port, or is the router's own.
+_VIRTUAL = re.compile(
+    r"(vl(an|anif)?|irb|bvi|bdi|lo(opback)?|tu(nnel)?|tunnel-\w\w|nu(ll)?|lsi|fxp|mgmt\w*|management)([\d. ][\w./]*)?",
+    re.IGNORECASE,
+)
 
 
 def draft_topology(rates: Mapping[Port, Floats]) -> Topology | None:
     """Ports whose traffic matches are links, and the other busy ports are edge ports. None if no two match."""
     by_device: dict[str, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
-    for port in sorted(rates):
+    for port in sorted(port for port in rates if not _VIRTUAL.fullmatch(port.name)):
         by_device[port.device][port.name].append(rates[port])
     if len(by_device) < 2:
         return None

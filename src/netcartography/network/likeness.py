@@ -1,6 +1,5 @@
-"""Comparing ports by their traffic: the two ends of a link agree, and a bundle is the sum of its members."""
+"""Comparing ports by their traffic: the two ends of a link agree."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -11,7 +10,6 @@ from netcartography.numerics.arrays import Floats
 
 AGREE = 0.05  # the two ends of a link are polled at different moments, and may count different headers
 LEAST_SHARED = 12
-_BUNDLE = re.compile(r"(ae|be|bundle-ether|po|port-?channel|bond|lag|eth-trunk|trk|reth)[ -]?\d+", re.IGNORECASE)
 
 Interface = tuple[str, str]
 
@@ -23,26 +21,6 @@ def mismatch(one: Floats, other: Floats, least: int = 3) -> float:
     return float(np.median(np.abs(one - other)[busy] / larger[busy])) if busy.sum() >= least else np.nan
 
 
-def find_bundles(ports: Mapping[str, Floats]) -> dict[str, list[str]]:
-    """Among one router's ports, each that carries the sum of others, with those members."""
-    bundles = {name: [other for other in ports if other.rpartition(".")[0] == name] for name in ports}
-    changes = {name: np.nan_to_num(np.diff(rates)) for name, rates in ports.items()}
-    shapes = {name: np.sign(change) for name, change in changes.items()}
-    for name, rates in ports.items():
-        # A sum can be chance, as on links in the ratio 2:1:1, so a port that is not named as a bundle must fit closely.
-        named = bool(_BUNDLE.fullmatch(name))
-        if bundles[name] or not (named or np.count_nonzero(changes[name]) >= LEAST_SHARED):
-            continue
-        others = [other for other in ports if other != name and not _BUNDLE.fullmatch(other)]
-        others.sort(key=lambda other: -float(shapes[name] @ shapes[other]))
-        total, best = np.zeros(len(rates)), AGREE if named else AGREE / 25
-        for count, other in enumerate(others[:32], 1):
-            total = total + ports[other]
-            if (named or count > 1) and (error := mismatch(rates, total, 1)) < best:
-                bundles[name], best = others[:count], error
-    return {name: members for name, members in bundles.items() if members}
-
-
 @dataclass(frozen=True)
 class Pair:
     """Two ports that look like the ends of one link. `rival` fits one of them nearly as well."""
@@ -50,6 +28,15 @@ class Pair:
     one: Interface
     other: Interface
     rival: Interface | None = None
+
+
+def _coarsened(rates: Floats) -> Floats:
+    """Means over a few polls, on which two ends agree even if bursty traffic is polled at different moments."""
+    size = rates.shape[-1]
+    block = min(max(size // (8 * LEAST_SHARED), 1), max(6, size // 500))
+    blocks = rates[..., : size // block * block].reshape(*rates.shape[:-1], -1, block)
+    seen = np.count_nonzero(~np.isnan(blocks), axis=-1)
+    return np.nansum(blocks, axis=-1) / np.where(2 * seen > block, seen, np.nan)
 
 
 def pair_ports(rates: Mapping[Port, Floats]) -> list[Pair]:
@@ -62,7 +49,7 @@ def pair_ports(rates: Mapping[Port, Floats]) -> list[Pair]:
     if len(names) < 2:
         return []
     both = np.array([[rates[Port(*name, "in")], rates[Port(*name, "out")]] for name in names])
-    both = both[:, :, :: both.shape[2] // 500 + 1]
+    both = _coarsened(both)
     level = np.log1p(np.ma.median(np.ma.masked_invalid(both), axis=2).filled(0))
     nearest = KDTree(level[:, ::-1]).query(level, k=min(24, len(names)))[1]
     candidates = {(min(one, other), max(one, other)) for one, row in enumerate(nearest.tolist()) for other in row}

@@ -1,14 +1,15 @@
 """One load per counter, from the ports that watch it: both ends of a link, a router's edge ports, bundles."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from netcartography.findings import Finding
+from netcartography.network.bundles import find_bundles
 from netcartography.network.counters import Rates
-from netcartography.network.likeness import AGREE, LEAST_SHARED, find_bundles, mismatch, pair_ports
+from netcartography.network.likeness import AGREE, LEAST_SHARED, mismatch, pair_ports
 from netcartography.network.names import Names, Place
 from netcartography.network.series import Port
 from netcartography.network.topology import arrow
@@ -45,6 +46,7 @@ def merge_ports(polled: Sequence[Polled], names: Names, findings: list[Finding])
             loads[counter] = (ends.get("sender") or ends["receiver"]).rates.values
     if ports:
         _fold_bundled_links(loads, names, findings)
+        findings += _silent_ports(watchers.keys(), names)
         findings += _unlisted_ports([item for item in polled if not item.place], names)
     return loads
 
@@ -124,6 +126,20 @@ def _fold_bundled_links(loads: dict[str, Floats], names: Names, findings: list[F
                 "It is counted once. List only the bundle in the topology, as routing splits traffic by link."
             )
             findings.append(Finding("warning", "bundle", arrow(*ends), message))
+
+
+def _silent_ports(watched: Collection[str], names: Names) -> list[Finding]:
+    """The topology's ports whose counters nothing measures, as when a name is misspelt."""
+    silent = [
+        f"{router} {port}"
+        for router, ports in names.ports.items()
+        for port, sides in ports.items()
+        if not any(place.counter in watched for place in sides.values())
+    ]
+    message = (
+        f"The topology lists {some_names(silent)}, but the data has no such port. Check the names, and the poller."
+    )
+    return [Finding("warning", "no_data", silent[0] if len(silent) == 1 else "", message)] if silent else []
 
 
 def _unlisted_ports(unlisted: Sequence[Polled], names: Names) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Finding the topology's counters and ports under the names that a monitoring system gives them."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
@@ -20,8 +21,13 @@ class Place(NamedTuple):
     capacity_bps: float = float("nan")
 
 
+def folded(name: str) -> str:
+    """Without what the eye passes over: letter case, the kind of space, the way that an accent is stored."""
+    return unicodedata.normalize("NFKC", name).casefold().strip()
+
+
 def _loose_label(label: str) -> str:
-    return re.sub(r"\s*(?:-+>|=>|→| to )\s*", "->", re.sub(r"\s*[: ]\s*(in|out)$", r":\1", label.casefold().strip()))
+    return re.sub(r"\s*(?:-+>|=>|→| to )\s*", "->", re.sub(r"\s*[: ]\s*(in|out)$", r":\1", folded(label)))
 
 
 def host_name(device: str) -> str:
@@ -30,7 +36,7 @@ def host_name(device: str) -> str:
 
 
 def _short_host(device: str) -> str:
-    host = host_name(device).casefold()
+    host = folded(host_name(device))
     return host if re.fullmatch(r"[\d.]+", host) else host.split(".")[0]
 
 
@@ -38,7 +44,7 @@ def _same_port(one: str, other: str) -> bool:
     """`Gi0/1` is `GigabitEthernet0/1`."""
     (kind, number), (other_kind, other_number) = (
         (name[: (digit := re.search(r"\d|$", name)) and digit.start()].strip(), re.sub(r"^\D*", "", name))
-        for name in (one.casefold(), other.casefold())
+        for name in (folded(one), folded(other))
     )
     short, long = sorted((kind, other_kind), key=len)
     return number == other_number and (short == long or (len(short) > 1 and number != "" and long.startswith(short)))
@@ -63,7 +69,7 @@ class Names:
 
     @cached_property
     def _routers(self) -> dict[str, str]:
-        return _unique_by(self.topology.nodes, _short_host) | _unique_by(self.topology.nodes, str.casefold)
+        return _unique_by(self.topology.nodes, _short_host) | _unique_by(self.topology.nodes, folded)
 
     @cached_property
     def ports(self) -> dict[str, dict[str, dict[str, Place]]]:
@@ -85,12 +91,10 @@ class Names:
     def router(self, device: str) -> str | None:
         if device in self.topology.node_number:
             return device
-        host = host_name(device).casefold()
+        host = folded(host_name(device))
         router = self._routers.get(host) or self._routers.get(_short_host(host))
         # r1.paris and r1.lyon are different routers; r1 and r1.paris are one.
-        same = router and any(
-            f"{a}.".startswith(f"{b}.") for a, b in ((host, router.casefold()), (router.casefold(), host))
-        )
+        same = router and any(f"{a}.".startswith(f"{b}.") for a, b in ((host, folded(router)), (folded(router), host)))
         return router if same else None
 
     def place(self, port: Port) -> Place | None:
