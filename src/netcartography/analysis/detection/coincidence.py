@@ -52,26 +52,13 @@ class Coincidences:
 
     def _overshadowing(self, change: Change) -> list[float]:
         """For each edge, the steepest edge of another cause on its counters at that time, in multiples of its own."""
-        return [self._steepest_beside(change, start) * width / abs(size) for start, width, size in change.edges()]
-
-    def _steepest_beside(self, change: Change, time: int) -> float:
-        slopes = (
-            abs(size) / width
-            for other in self.scene.changes
-            if other.first - 1 <= time <= other.stop and other.column != change.column
-            for start, width, size in other.edges()
-            if start - 1 <= time <= start + width and self._counters(other) & self._counters(change)
-        )
-        return max(slopes, default=0.0)
+        return [self.scene.steepest_beside(change, at) * width / abs(size) for at, width, size in change.edges()]
 
     def _together(self, one: Episode, other: Episode) -> bool:
         ending = (one.lead.lasting and other.lead.lasting) or abs(one.last - other.last) <= 1
         return ending and abs(one.first - other.first) <= 1 and not self._routers(one).isdisjoint(self._routers(other))
 
-    def _counters(self, change: Change) -> set[int]:
-        return set(self.scene.steady.signatures.column(change.column)[0].tolist())
-
     def _routers(self, episode: Episode) -> set[str]:
         routing = self.catalogue.routing
-        counters = (routing.counters[row] for row in self._counters(episode.lead))
+        counters = (routing.counters[row] for row in self.scene.steady.signatures.column(episode.lead.column)[0])
         return {end for counter in counters for end in counter_ends(routing.topology, counter)} - {""}

@@ -71,6 +71,14 @@ class Scene:
         effects = self.steady.signatures.matrix[:, columns].T
         return self.causes.owner[columns], starts, starts + widths, table[:, 3] / widths, effects
 
+    def steepest_beside(self, change: Change, time: int) -> float:
+        """The steepest slope of another owner's edge on this change's counters, within a sample of this time."""
+        owners, starts, stops, slopes, effects = self._edges
+        near = np.flatnonzero((starts <= time + 1) & (time <= stops) & (owners != self.causes.owner[change.column]))
+        counters = set(self.steady.signatures.column(change.column)[0].tolist())
+        moved = (effects.indices[effects.indptr[edge] : effects.indptr[edge + 1]].tolist() for edge in near)
+        return float(np.abs(slopes[near[[not counters.isdisjoint(each) for each in moved]]]).max(initial=0))
+
     def _level(self, lead: Change, first: int, stop: int) -> Floats:
         """The best linear measure of a cause, up to a constant, with the other owners' changes taken out."""
         gauge, (owners, starts, stops, slopes, effects) = self.steady.gauge(lead.column), self._edges
