@@ -3,8 +3,9 @@
 A case is the side of a square matrix, or `video`. Every side is charged for a whole call. `pyrpca` is not told the
 rank, and then neither are we; `rpca` is told it, and then so are we.
 
-A square has a planted rank of 5% of its side, and gross errors in 5% of its entries. Our tolerance is the default, or
-the first power of ten below it at which our low-rank part is as close to the truth as the peer's.
+A square has a planted rank of 5% of its side, and gross errors in 5% of its entries, uniform within five times an
+entry's size. Our tolerance is the default, or the first power of ten below it at which our low-rank part is as close to
+the truth as the peer's.
 
 The video has no truth. We are stopped at the first iteration whose rank, residual and objective are each no higher than
 the peer's. `default s` is our time when left to stop by ourselves.
@@ -31,7 +32,7 @@ from netcartography.methods.low_rank.admm import admm
 from netcartography.methods.low_rank.batch import TOLERANCE, scaled_problem
 
 TARGETS = {"pyrpca": 10, "rpca": 2}
-VIDEO_RANK = 3
+GROSS, VIDEO_RANK = 5, 3
 
 
 def with_pyrpca(data):
@@ -52,15 +53,17 @@ def speed(peer, peer_seconds, seconds):
 
 def square(side):
     rank, repeats = side // 20, 7 if side <= 500 else 1
-    truth = plant(np.eye(side), side, rank, 0.05)
+    random = np.random.default_rng(0)
+    truth = random.standard_normal((side, rank)) @ random.standard_normal((rank, side)) / np.sqrt(rank)
+    data = truth + (random.random(truth.shape) < 0.05) * random.uniform(-GROSS, GROSS, truth.shape)
     # rpca subtracts the plain mean, which the errors have moved, so it needs a further component.
     peers = {"pyrpca": (with_pyrpca, None), "rpca": (partial(with_rpca, components=rank + 1, tolerance=1e-8), rank)}
     for peer, (solve, given_rank) in peers.items():
-        (low_rank, _), peer_seconds = timed(partial(solve, truth.data), repeats)
-        peer_error = relative_error(low_rank, truth.low_rank)
+        (low_rank, _), peer_seconds = timed(partial(solve, data), repeats)
+        peer_error = relative_error(low_rank, truth)
         for tolerance in TOLERANCE / 10.0 ** np.arange(6):
-            ours = partial(principal_component_pursuit, truth.data, rank=given_rank, tolerance=tolerance)
-            if (error := relative_error(ours().low_rank, truth.low_rank)) <= peer_error:
+            ours = partial(principal_component_pursuit, data, rank=given_rank, tolerance=tolerance)
+            if (error := relative_error(ours().low_rank, truth)) <= peer_error:
                 break
         errors = {"peer error": peer_error, "error": error, "tolerance": tolerance}
         yield peer, errors | speed(peer, peer_seconds, timed(ours, repeats)[1])

@@ -108,6 +108,65 @@ def test_a_limit_on_the_rank_binds_and_the_parts_still_add_up():
     assert relative_error(fit.low_rank + fit.sparse, data) < 1e-6
 
 
+@given(st.integers(0, 10**6), st.sampled_from([None, 3, 6]), st.sampled_from([0, 0.1]))
+def test_outliers_of_every_size_are_split_off(seed, rank, missing):
+    truth = plant(np.eye(90), 110, 3, 0.04, missing=missing, seed=seed)
+    sizes = 10 ** np.random.default_rng(seed).uniform(-5, 9, truth.sparse.shape)
+    data = truth.data + truth.sparse * (sizes - 1)
+    fit = principal_component_pursuit(data, rank=rank)
+    assert relative_error(fit.low_rank, truth.low_rank) < 2e-6
+    assert relative_error(fit.sparse, np.nan_to_num(data - truth.low_rank)) < 1e-9
+    assert fit.objective == pytest.approx(penalties(fit))
+
+
+def test_an_exact_split_that_is_not_the_optimum_is_not_certified():
+    truth = plant(np.eye(60), 60, 2, 0.03)
+    fit = principal_component_pursuit(truth.data, sparse_weight=0.06)
+    planted = np.linalg.norm(truth.low_rank, "nuc") + 0.06 * np.abs(truth.sparse).sum()
+    assert penalties(fit) < planted * (1 - 1e-4)
+    assert relative_error(fit.low_rank + fit.sparse, truth.data) < 1e-6
+
+
+@pytest.mark.parametrize("method", [low_rank_plus_sparse, principal_component_pursuit])
+@pytest.mark.parametrize("routed", [False, True])
+def test_one_wild_value_does_not_hide_the_rest(method, routed):
+    routing = random_network(10).matrix.toarray() if routed else np.eye(60)
+    truth = plant(routing, 150, 2, 0.002, noise=0.02 * (method is low_rank_plus_sparse))
+    truth.data[7] += 1e9 * routing[:, 30]
+    fit = method(truth.data, routing if routed else None)
+    assert relative_error(fit.low_rank, truth.low_rank) < 0.03
+    assert fit.sparse[7, 30] == pytest.approx(1e9, rel=1e-6)
+
+
+def test_a_wild_value_that_belongs_to_the_low_rank_part_stays_there():
+    data = np.outer(np.r_[1e5, np.ones(11)], np.r_[1e5, np.ones(9)])
+    fit = principal_component_pursuit(data, sparse_weight=2)
+    assert not fit.sparse.any() and relative_error(fit.low_rank, data) < 1e-6
+
+
+def test_a_large_noisy_table_gets_a_tolerance_that_it_can_reach():
+    data = plant(np.eye(30), 3500, 2, 0.02, noise=0.1, missing=0.1).data
+    fit, closer = (principal_component_pursuit(data, tolerance=tolerance) for tolerance in (None, 1e-4))
+    assert (fit.convergence.tolerance, closer.convergence.tolerance) == (1e-3, 1e-4)
+    assert penalties(fit) - penalties(closer) <= fit.convergence.violation * penalties(fit)
+    assert np.nanmax(np.abs(data - fit.low_rank - fit.sparse)) < 1e-12
+    assert principal_component_pursuit(plant(np.eye(60), 1800, 2, 0.02).data).convergence.tolerance == 1e-6
+
+
+def test_the_default_weight_allows_for_compression():
+    routing = orthonormal_rows(36, 72)
+    truth = plant(routing, 120, 5, 0.002, size=1)
+    assert relative_error(principal_component_pursuit(truth.data, routing).low_rank, truth.low_rank) < 1e-6
+
+
+def test_single_precision_and_masked_arrays_are_accepted():
+    truth = plant(np.eye(60), 80, 2, 0.02, missing=0.1)
+    masked = np.ma.masked_array(np.nan_to_num(truth.data, nan=5).astype(np.float32), np.isnan(truth.data))
+    fit = principal_component_pursuit(masked)
+    assert relative_error(fit.low_rank, truth.low_rank) < 1e-6
+    assert not fit.sparse[masked.mask].any()
+
+
 def test_an_infinite_weight_gives_basis_pursuit_or_matrix_completion():
     routing = orthonormal_rows(40, 80)
     truth = plant(routing, 20, 0, 0.05)
@@ -138,7 +197,7 @@ def test_default_weights_find_the_planted_flows(missing):
 
 
 @pytest.mark.parametrize("method", [low_rank_plus_sparse, principal_component_pursuit])
-@pytest.mark.parametrize("unit", [1e-6, 1e9])
+@pytest.mark.parametrize("unit", [1e-200, 1e-6, 1e9, 1e200])
 def test_the_unit_does_not_matter(method, unit):
     routing = orthonormal_rows(20, 30)
     data = plant(routing, 40, 2, 0.02, noise=0.05, missing=0.1).data
@@ -211,6 +270,7 @@ def test_the_certificate_tells_a_stationary_point_of_too_low_a_rank_from_the_opt
         ({"routing": np.ones(3)}, "row per link"),
         ({"routing": np.full((3, 2), np.nan)}, "NaN"),
         ({"sparse_weight": -1}, "sparse_weight"),
+        ({"sparse_weight": "high"}, "sparse_weight"),
         ({"nuclear_weight": 0}, "nuclear_weight"),
         ({"nuclear_weight": np.nan}, "nuclear_weight"),
         ({"max_iterations": 0}, "max_iterations"),

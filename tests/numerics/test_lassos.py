@@ -30,7 +30,7 @@ def test_the_sparse_lassos_converge_with_gaps(samples):
     random = np.random.default_rng(samples)
     design = random.standard_normal((9, 14)) * (random.random((9, 14)) < 0.3)
     columns = unsigned_columns(sparse.csc_array(design))
-    targets, seen = random.standard_normal((9, samples)), 1.0 * (random.random((9, samples)) < 0.8)
+    targets, seen = random.standard_normal((9, samples)), random.random((9, samples)) < 0.8
     coefficients, fitted = np.zeros((14, samples)), np.zeros((9, samples))
     for _ in range(20):
         descend_sparse_lassos(columns, targets, seen, 0.4, coefficients, fitted, 2000, 1e-3)

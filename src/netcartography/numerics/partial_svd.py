@@ -33,6 +33,12 @@ def left_singular_pairs(matrix: Floats, floor: float = 0.0, accuracy: float = np
     return vectors, values
 
 
+def polar_factors(matrix: Floats, rank: int) -> tuple[Floats, Floats]:
+    """Orthonormal columns and rows whose product is UVᵀ, for a matrix UΣVᵀ of exactly that rank."""
+    left = _orthonormal(matrix @ np.random.default_rng(0).standard_normal((matrix.shape[1], rank)))
+    return left, linalg.polar(matrix.T @ left)[0].T
+
+
 def threshold_by_full_svd(matrix: Floats, threshold: float) -> tuple[Floats, Floats]:
     """The textbook form of `SingularValueThresholder.apply`."""
     left, values, right = np.linalg.svd(_wide(matrix).T, full_matrices=False)  # LAPACK is faster on the tall form

@@ -10,7 +10,7 @@ from numba import njit, uint64
 from numpy.typing import NDArray
 from scipy import sparse
 
-from netcartography.numerics.arrays import Floats
+from netcartography.numerics.arrays import Bools, Floats
 
 BLOCK = 64  # samples worked on together; their residuals stay in the cache
 
@@ -25,7 +25,7 @@ def unsigned_columns(matrix: sparse.csc_array) -> Columns:
 def descend_sparse_lassos(
     columns: Columns,
     targets: Floats,
-    seen: Floats,
+    seen: Bools,
     weight: float,
     coefficients: Floats,
     fitted: Floats,
@@ -34,7 +34,7 @@ def descend_sparse_lassos(
 ) -> None:
     """Lower ½‖seen∘(targets − RA)‖² + weight·‖A‖₁ in place, where A is `coefficients` and `fitted` is seen∘(RA).
 
-    `seen` holds 0 and 1. The working set is chosen once. A sample's sweeps end when one moves it by less than
+    The working set is chosen once. A sample's sweeps end when one moves it by less than
     `reduction` times what the first moved an average sample.
     """
     starts, rows, values = columns

@@ -110,6 +110,15 @@ def outliers(data: Floats, seen: Bools, low_rank: Floats, cut: float, out: Float
 
 
 @njit(cache=True, fastmath=True)
+def pull_dual(seen: Bools, sparse: Floats, bound: float, change: Floats, gain: float, dual: Floats) -> None:
+    """Add gain·change to D, then restore what optimality asks: |D| ≤ bound, with A's sign where A is not zero."""
+    for i in range(dual.shape[0]):
+        for j in range(dual.shape[1]):
+            free = seen[i, j] * min(max(dual[i, j] + gain * change[i, j], -bound), bound)
+            dual[i, j] = bound if sparse[i, j] > 0 else -bound if sparse[i, j] < 0 else free
+
+
+@njit(cache=True, fastmath=True)
 def misfit(data: Floats, seen: Bools, low_rank: Floats, routed: Floats) -> float:
     """‖Ω∘(Y − X) − routed‖."""
     squared = 0.0

@@ -1,7 +1,7 @@
 """Checks on the arrays and numbers that callers hand to a method."""
 
 import math
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -59,13 +59,13 @@ def routing_or_identity(routing: RoutingLike | None, links: int) -> sparse.csc_a
 def require_positive(**numbers: float | None) -> None:
     """None passes: it asks for a default."""
     for name, number in numbers.items():
-        if number is not None and not 0 < number < math.inf:
+        if number is not None and not (isinstance(number, Real) and 0 < float(number) < math.inf):
             raise InputError(f"{name} is {number}. Give a positive, finite number.")
 
 
 def require_non_negative(**numbers: float | None) -> None:
     for name, number in numbers.items():
-        if number is not None and not 0 <= number < math.inf:
+        if number is not None and not (isinstance(number, Real) and 0 <= float(number) < math.inf):
             raise InputError(f"{name} is {number}. Give a finite number that is zero or more.")
 
 
@@ -84,6 +84,6 @@ def _real_array(values: Any, name: str) -> Floats:
     try:
         if np.iscomplexobj(values):
             raise TypeError("it is complex")
-        return np.asarray(values, np.float64, order="C")
+        return np.asarray(np.ma.asarray(values, np.float64).filled(np.nan), order="C")
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} is not a dense array of real numbers: {error}.") from error

@@ -54,7 +54,7 @@ def admm(problem: Problem, tolerance: float) -> Iterator[Iterate]:
     balance = NOISY_BALANCE if problem.noisy else EXACT_BALANCE
     effort, last_step, window, review, rescale = 1.0, np.inf, 1.0, 1, 1.0
     weight, share, boldness = 0.0, 0.0, RELAXATION
-    polish_at = FIRST_POLISH if problem.max_rank and routed is None else 0.0
+    polish_at = FIRST_POLISH if routed is None and not problem.noisy else 0.0
 
     for iteration in count(1):
         if iteration == LATE and not problem.noisy and not thresholder.truncated:
@@ -65,18 +65,16 @@ def admm(problem: Problem, tolerance: float) -> Iterator[Iterate]:
         values = thresholder.apply(work, step_size * problem.nuclear_weight, work)
         relaxation = 1 + (boldness - 1) / effort if iteration > 1 and not thresholder.truncated else 1.0
         step = advance(data, seen, state, routed, weight, share, work, relaxation)
-        if routed is None:
-            anomalies = partial(_thresholded, seen, state, weight)
-        else:
+        if routed is not None:
             descend_sparse_lassos(
                 columns, state, seen, weight, sparse, routed, int(SWEEPS * effort), REDUCTION / effort
             )
-            anomalies = partial(tuple, (sparse, routed))
+        anomalies = partial(_thresholded, seen, state, weight) if routed is None else (sparse, routed)
         point = Iterate(work, values, anomalies, partial(_dual, seen, state, noise + step_size), step)
         yield point
-        if step < polish_at * np.linalg.norm(values) and not thresholder.truncated:
-            polish_at /= 10
-            yield from polish(problem, point, thresholder)
+        if step < polish_at * np.linalg.norm(values) and values[-1] > 2 * step and not thresholder.truncated:
+            polish_at /= 30
+            yield from polish(problem, point, thresholder, tolerance)
 
         # With exact inner solutions and a fixed τ the steps cannot grow. If they do, the inner ones were too rough.
         if step > last_step and not thresholder.truncated:
@@ -101,10 +99,10 @@ def _first_step_size(problem: Problem) -> float:
     return max(FIRST_STEP * max(float(nuclear), sparse), float(problem.noisy)) or 1.0
 
 
-def _thresholded(seen: Bools, state: Floats, weight: float) -> tuple[Floats, Floats]:
+def _thresholded(seen: Bools, state: Floats, weight: float) -> Floats:
     sparse = soft_threshold(state, weight)
     sparse *= seen
-    return sparse, sparse
+    return sparse
 
 
 def _dual(seen: Bools, state: Floats, divisor: float, point: Iterate) -> Floats:

@@ -1,7 +1,6 @@
 """The paper's solver for low rank plus compressed sparse: accelerated proximal gradient."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -31,6 +30,6 @@ def accelerated_proximal_gradient(problem: Problem) -> Iterator[Iterate]:
         sparse = soft_threshold(ahead_sparse, step_size * problem.sparse_weight)
         routed = seen * (routing @ sparse)
         step = float(np.linalg.norm(low_rank - ahead_low_rank)) / step_size
-        yield Iterate(low_rank, values, partial(tuple, (sparse, routed)), problem.residual, step)
+        yield Iterate(low_rank, values, (sparse, routed), problem.residual, step)
         next_pace = (1 + np.sqrt(1 + 4 * pace**2)) / 2
         pace, momentum = next_pace, (pace - 1) / next_pace

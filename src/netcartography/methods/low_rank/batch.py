@@ -1,7 +1,8 @@
 """The noisy and the noise-free problem, solved on a whole table at once."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from netcartography.errors import InputError
 from netcartography.methods.low_rank.admm import admm
 from netcartography.methods.low_rank.apg import accelerated_proximal_gradient
 from netcartography.methods.low_rank.problem import Iterate, Problem
+from netcartography.methods.low_rank.spikes import without_spikes
 from netcartography.methods.low_rank.weights import noise_level, typical_column_norm, weights_for_noise
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.convergence import Convergence
@@ -81,12 +83,17 @@ def low_rank_plus_sparse(
     if nuclear_weight is None or sparse_weight is None:
         defaults = weights_for_noise(noise_level(samples), samples, matrix)
         nuclear_weight, sparse_weight = nuclear_weight or defaults[0], sparse_weight or defaults[1]
-    problem, unit = scaled_problem(samples, matrix, nuclear_weight, sparse_weight, noisy=True)
-    points = admm(problem, tolerance) if solver == "admm" else accelerated_proximal_gradient(problem)
-    point, convergence = problem.solve(points, tolerance, max_iterations or MAX_ITERATIONS[solver])
-    convergence.warn_unless_converged("Low rank plus sparse")
-    objective = problem.objective(point) * unit**2
-    return LowRankPlusSparse(*_parts(point, unit), nuclear_weight, sparse_weight, objective, convergence)
+
+    def split(table: Floats) -> LowRankPlusSparse:
+        problem, unit = scaled_problem(table, matrix, nuclear_weight, sparse_weight, noisy=True)
+        points = admm(problem, tolerance) if solver == "admm" else accelerated_proximal_gradient(problem)
+        point, convergence = problem.solve(points, tolerance, max_iterations or MAX_ITERATIONS[solver])
+        objective = problem.objective(point) * unit * unit
+        return LowRankPlusSparse(*_parts(point, unit), nuclear_weight, sparse_weight, objective, convergence)
+
+    fit = _despite_spikes(split, samples) if matrix is None else split(samples)
+    fit.convergence.warn_unless_converged("Low rank plus sparse")
+    return fit
 
 
 def principal_component_pursuit(
@@ -102,8 +109,9 @@ def principal_component_pursuit(
     """Minimise λ*‖X‖* + λ₁‖A‖₁ subject to Y = X + ARᵀ wherever Y is measured.
 
     The symbols are those of `low_rank_plus_sparse`, but the weights have no unit. λ₁ defaults to λ* times the median
-    length of R's columns, over the root of the number of measured values along the data's long side. An infinite λ* is
-    basis pursuit, and an infinite λ₁ is matrix completion.
+    length of R's columns, over the root of the number of measured values along the data's long side. Where flows
+    outnumber links, more of them can mimic X, so it is raised by the cube root of their ratio. An infinite λ* is basis
+    pursuit, and an infinite λ₁ is matrix completion.
 
     It stops when the duality gap is within `tolerance` of the objective, and the residual of the smaller part.
     `rank` limits X's rank. That problem is not convex, so then only the residual is certified.
@@ -117,16 +125,22 @@ def principal_component_pursuit(
     require_count(rank=rank)
     if sparse_weight is None:
         balance = typical_column_norm(matrix) / math.sqrt(np.isfinite(samples).sum() / min(samples.shape))
+        balance *= 1 if matrix is None else max(matrix.shape[1] / matrix.shape[0], 1) ** (1 / 3)
         sparse_weight = nuclear_weight * balance if nuclear_weight < math.inf else 1.0
     if nuclear_weight == sparse_weight == math.inf:
         raise InputError("Both weights are infinite, which leaves nothing to explain the data. Make one finite.")
-    problem, unit = scaled_problem(samples, matrix, nuclear_weight, sparse_weight, noisy=False, max_rank=rank)
     if_saturated = NOISY_TOLERANCE if tolerance is None and samples.size > LARGE else None
     tolerance = tolerance or TOLERANCE
-    point, convergence = problem.solve(admm(problem, tolerance), tolerance, max_iterations, if_saturated)
-    convergence.warn_unless_converged("Principal component pursuit")
-    objective = problem.objective(point) * unit
-    return LowRankPlusSparse(*_parts(point, unit), nuclear_weight, sparse_weight, objective, convergence)
+
+    def split(table: Floats) -> LowRankPlusSparse:
+        problem, unit = scaled_problem(table, matrix, nuclear_weight, sparse_weight, noisy=False, max_rank=rank)
+        point, convergence = problem.solve(admm(problem, tolerance), tolerance, max_iterations, if_saturated)
+        objective = problem.objective(point) * unit
+        return LowRankPlusSparse(*_parts(point, unit), nuclear_weight, sparse_weight, objective, convergence)
+
+    fit = _despite_spikes(split, samples) if matrix is None else split(samples)
+    fit.convergence.warn_unless_converged("Principal component pursuit")
+    return fit
 
 
 def scaled_problem(
@@ -145,6 +159,22 @@ def scaled_problem(
     by_link /= unit
     nuclear, sparsity = (min(w / unit if noisy else w, PROHIBITIVE) for w in (nuclear_weight, sparse_weight))
     return Problem(by_link, ~missing, routing, nuclear, sparsity, noisy, max_rank), unit
+
+
+def _despite_spikes(split: Callable[[Floats], LowRankPlusSparse], data: Floats) -> LowRankPlusSparse:
+    """With R = I, an outlier that grows changes nothing in the optimum but its own entry of A.
+
+    So the spikes are cut down first, which makes the tolerance relative to the rest of the data.
+    """
+    tamed = without_spikes(data)
+    fit = split(tamed)
+    if tamed is data:
+        return fit
+    excess = np.nan_to_num(data - tamed)
+    if (np.sign(fit.sparse) != np.sign(excess))[excess != 0].any():  # one was no outlier after all
+        return split(data)
+    objective = fit.objective + fit.sparse_weight * float(np.abs(excess).sum())
+    return replace(fit, sparse=fit.sparse + excess, objective=objective)
 
 
 def _parts(point: Iterate, unit: float) -> tuple[Floats, Floats, Floats]:

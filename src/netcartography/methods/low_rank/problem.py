@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import sparse
 
+from netcartography.methods.low_rank.spikes import without_spikes
 from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.convergence import Convergence
 from netcartography.numerics.partial_svd import spectral_norm
@@ -20,19 +21,22 @@ SATURATION = 0.8  # parameters per measurement; exact recovery ends well below i
 class Iterate:
     """A solver's present point. Its next step may overwrite the arrays.
 
-    `anomalies` computes A and Ω∘(RA), and `dual` a guess at the dual variable; most iterations need neither. `step` is
-    a cheap figure that falls with the distance to the optimum.
+    `anomalies` is A and Ω∘(RA), or when R = I a function that computes A. `dual` computes a guess at the dual variable.
+    `step` is a cheap figure that falls with the distance to the optimum.
     """
 
     low_rank: Floats
     singular_values: Floats
-    anomalies: Callable[[], tuple[Floats, Floats]]
+    anomalies: tuple[Floats, Floats] | Callable[[], Floats]
     dual: Callable[["Iterate"], Floats]
     step: float
 
     @cached_property
     def _anomalies(self) -> tuple[Floats, Floats]:
-        return self.anomalies()
+        if isinstance(self.anomalies, tuple):
+            return self.anomalies
+        computed = self.anomalies()
+        return computed, computed
 
     @property
     def sparse(self) -> Floats:
@@ -58,6 +62,10 @@ class Problem:
     sparse_weight: float
     noisy: bool
     max_rank: int | None = None
+
+    @cached_property
+    def _size(self) -> float:
+        return float(np.linalg.norm(without_spikes(self.data))) or 1.0
 
     def residual(self, point: Iterate) -> Floats:
         residual = self.seen * point.low_rank
@@ -91,7 +99,7 @@ class Problem:
 
     def infeasibility(self, point: Iterate) -> float:
         """Thrice the residual over the smaller part: about that part's relative error, when recovery is exact."""
-        whole = np.linalg.norm(self.data) or 1.0
+        whole = self._size
         smaller = min(np.linalg.norm(part) or whole for part in (point.singular_values, point.routed))
         return float(3 * self.misfit(point) / np.clip(smaller, 1e-3 * whole, whole))
 
@@ -116,7 +124,7 @@ class Problem:
                 return point, infeasibility, tolerance
             if saturated and self.routing is None and point.sparse.any():
                 rest = self.data - self.seen * point.low_rank  # A has few zeros to lose, so it takes the residual in
-                reported = replace(point, anomalies=partial(tuple, (rest, rest)))
+                reported = replace(point, anomalies=(rest, rest))
             if infeasibility > tolerance or self.max_rank is not None:
                 return reported, infeasibility, tolerance
         objective = self.objective(reported)
@@ -132,8 +140,12 @@ class Problem:
         the violation still has to.
         """
         judge = partial(self.judge, tolerance=tolerance, if_saturated=if_saturated or tolerance)
-        due, checked = np.sqrt(tolerance) * np.linalg.norm(self.data) / 10, 0
+        first_due = np.sqrt(tolerance) * np.linalg.norm(self.data) / 10
+        due, checked, last_step = first_due, 0, np.inf
         for iteration, point in enumerate(points, 1):
+            if point.step > 10 * last_step:  # the solver has gone back to an earlier point
+                due = first_due
+            last_step = point.step
             if point.step <= due or iteration >= min(max_iterations, checked + LONGEST_UNCHECKED):
                 reported, violation, allowed = judge(point, last=iteration == max_iterations)
                 if violation <= allowed or iteration == max_iterations:

@@ -3,13 +3,14 @@
 import numpy as np
 from scipy import sparse
 
-from netcartography.methods.completion import root_mean_square, typical_loads
+from netcartography.methods.completion import typical_loads
+from netcartography.methods.low_rank.spikes import typical_size, without_spikes
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.partial_svd import left_singular_pairs
 
 ROUNDS = 10
 CLIP = 2.5  # standard deviations
-QUIETEST = 1e-4  # of the data's size; keeps the weights positive when there is no noise at all
+QUIETEST = 1e-4  # of a typical value; keeps the weights positive when there is no noise at all
 NORMAL_MEDIAN = 0.6745  # of the absolute value of a standard normal variable
 
 
@@ -19,11 +20,12 @@ def noise_level(data: Floats) -> float:
     The rank is Gavish and Donoho's for unknown noise. Each round clips the residuals, so that outliers lose their
     pull on the next fit. The rank may only double each round, or the first fit would take the outliers in.
     """
-    floor = QUIETEST * root_mean_square(data)
+    unit = typical_size(data)
+    data = without_spikes(data) / unit
     busy = np.nan_to_num(data) != 0
     data = data[busy.any(axis=1)][:, busy.any(axis=0)]
     if not data.size:
-        return floor
+        return QUIETEST * unit
     cleaned = np.where(np.isnan(data), typical_loads(data), data)
     if len(data) > data.shape[1]:
         data, cleaned = data.T, cleaned.T
@@ -38,7 +40,7 @@ def noise_level(data: Floats) -> float:
         unfitted_share = max(1 - rank * (sum(data.shape) - rank) / observed.sum(), 0.1)
         level = np.median(np.abs(residual[observed])) / NORMAL_MEDIAN / np.sqrt(unfitted_share)
         cleaned = fitted + np.where(observed, np.clip(residual, -CLIP * level, CLIP * level), 0)
-    return max(float(level), floor)
+    return max(float(level), QUIETEST) * unit
 
 
 def weights_for_noise(
