@@ -6,7 +6,14 @@ import numpy as np
 import pytest
 
 from benchmarks.planted import random_network, relative_error
-from netcartography.methods import LinkDictionary, OnlineDictionary, complete_with_dictionary, learn_dictionary
+from netcartography.methods import (
+    LinkDictionary,
+    OnlineDictionary,
+    complete_with_dictionary,
+    complete_with_entropy,
+    complete_with_wavelets,
+    learn_dictionary,
+)
 from netcartography.methods.dictionary.training import CodeSums, Regime, descend
 from netcartography.methods.link_graph import link_laplacian
 
@@ -106,6 +113,23 @@ def test_a_link_never_measured_needs_the_routing_and_an_empty_sample_is_interpol
     assert np.isnan(learn_dictionary(data, None, **SETTINGS).model.complete(data)[:, -1]).all()
 
 
+@pytest.mark.parametrize(
+    "complete",
+    [
+        lambda data: learn_dictionary(data, ROUTING, **SETTINGS).model.complete(data),
+        lambda data: complete_with_wavelets(data, ROUTING),
+        lambda data: complete_with_entropy(data, ROUTING, NETWORK.pairs),
+    ],
+)
+def test_a_wild_value_is_kept_and_spoils_no_other_sample(complete):
+    data = traffic(60, 0.2)[1]
+    wild = data.copy()
+    wild[0, 0], data[0, 0] = 1e9, np.nan
+    completed = complete(wild)
+    assert completed[0, 0] == 1e9
+    np.testing.assert_allclose(completed[1:], complete(data)[1:])
+
+
 def test_an_idle_network_is_filled_with_zeros():
     assert not complete_with_dictionary(0 * traffic(20, 0.2)[1], ROUTING).any()
 
@@ -156,6 +180,7 @@ def test_routings_that_have_faded_are_dropped_from_the_sums():
         ({"atoms": 0}, "atoms"),
         ({"smoothness_weight": -1}, "smoothness_weight"),
         ({"laplacian": "signless"}, "laplacian"),
+        ({"routing": [ROUTING, REROUTED]}, "routing_index"),
         ({"routing": -ROUTING}, "negative"),
         ({"routing": [ROUTING], "routing_index": [0, 1, 0]}, "routing_index"),
     ],

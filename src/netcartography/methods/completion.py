@@ -4,6 +4,13 @@ import numpy as np
 
 from netcartography.methods.interpolation import complete_with_interpolation
 from netcartography.numerics.arrays import Floats
+from netcartography.numerics.spikes import without_spikes
+
+
+def believable(data: Floats) -> Floats:
+    """The data with a gap for each wild value, a single one of which would decide every mean and least-squares fit."""
+    tamed = without_spikes(data)
+    return data if tamed is data else np.where(tamed == data, data, np.nan)
 
 
 def typical_loads(data: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import qr
 
-from netcartography.methods.completion import fill_gaps, typical_loads
+from netcartography.methods.completion import believable, fill_gaps, typical_loads
 from netcartography.methods.dictionary.model import LinkDictionary
 from netcartography.methods.link_graph import shared_flows
 from netcartography.numerics.arrays import Floats, Ints
@@ -57,8 +57,9 @@ def complete_with_wavelets(data: ArrayLike, routing: RoutingLike | None = None) 
     routing, the graph's weights are the squared correlations between links.
     """
     loads = checked_training_data(data)
-    size = typical_loads(np.abs(loads))
-    relative = loads / np.where(size > 0, size, np.nan)
+    trusted = believable(loads)
+    size = typical_loads(np.abs(trusted))
+    relative = trusted / np.where(size > 0, size, np.nan)
     affinity = _squared_correlations(relative) if routing is None else shared_flows(routing, loads.shape[1])
     return fill_gaps(loads, wavelet_dictionary(affinity, 1.0).reconstruct(relative) * size)
 

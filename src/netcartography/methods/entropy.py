@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from netcartography.errors import InputError
-from netcartography.methods.completion import fill_gaps, root_mean_square, typical_loads
+from netcartography.methods.completion import believable, fill_gaps, root_mean_square, typical_loads
 from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.convergence import Convergence
 from netcartography.numerics.validation import (
@@ -80,7 +80,8 @@ def complete_with_entropy(data: ArrayLike, routing: RoutingLike | None, pairs: A
     with_gaps = np.isnan(loads).any(axis=1)
     if with_gaps.any():
         # The mean rides along as one more sample, so that a link missing from all of these still has its history.
-        samples = np.vstack([loads[with_gaps], typical_loads(loads)])
+        trusted = believable(loads)
+        samples = np.vstack([trusted[with_gaps], typical_loads(trusted)])
         estimate[with_gaps] = entropy_penalised_flows(samples, routing, pairs).loads[:-1]
     return fill_gaps(loads, estimate)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from netcartography.errors import InputError
-from netcartography.methods.completion import root_mean_square
+from netcartography.methods.completion import believable, root_mean_square
 from netcartography.methods.dictionary.model import LinkDictionary
 from netcartography.methods.dictionary.selection import Settings, cross_validate
 from netcartography.methods.dictionary.training import DictionaryFit, Regime, starting_atoms, train
@@ -41,12 +41,12 @@ def learn_dictionary(
     yₜ is what was measured of sample t, divided by `scale`: by default the data's root mean square, so that the
     weights have no unit. Sₜ picks the measured links, and Lₜ is the Laplacian of RRᵀ, or zero with no routing.
     λw is `sparse_weight` and λg is `smoothness_weight`; they and the number of `atoms` are cross-validated unless
-    given.
+    given. A value over a thousand times what is typical counts as missing.
 
     Where the routing changes, give a list of matrices, and in `routing_index` the number of each sample's matrix.
     The model keeps the last sample's Laplacian.
     """
-    samples = checked_training_data(data)
+    samples = believable(checked_training_data(data))
     require_count(atoms=atoms, max_iterations=max_iterations)
     require_positive(sparse_weight=sparse_weight, scale=scale, tolerance=tolerance)
     require_non_negative(smoothness_weight=smoothness_weight)
@@ -78,6 +78,8 @@ def _regimes(
 ) -> list[Regime]:
     samples, links = shape
     if routing_index is None:
+        if isinstance(routing, Sequence) and routing and np.ndim(routing[0]) == 2:
+            raise InputError("routing is a list of matrices. Give routing_index too: each sample's position in it.")
         return [Regime(np.ones(samples, bool), link_laplacian(routing, links, kind))]
     index = np.asarray(routing_index)
     if not isinstance(routing, Sequence) or index.shape != (samples,) or not np.isin(index, range(len(routing))).all():

@@ -13,10 +13,10 @@ from netcartography.errors import InputError
 from netcartography.methods.low_rank.admm import admm
 from netcartography.methods.low_rank.apg import accelerated_proximal_gradient
 from netcartography.methods.low_rank.problem import Iterate, Problem
-from netcartography.methods.low_rank.spikes import without_spikes
 from netcartography.methods.low_rank.weights import noise_level, typical_column_norm, weights_for_noise
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.convergence import Convergence
+from netcartography.numerics.spikes import without_spikes
 from netcartography.numerics.validation import (
     RoutingLike,
     checked_routing,

@@ -7,10 +7,10 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import sparse
 
-from netcartography.methods.low_rank.spikes import without_spikes
 from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.convergence import Convergence
 from netcartography.numerics.partial_svd import spectral_norm
+from netcartography.numerics.spikes import without_spikes
 
 LONGEST_UNCHECKED = 40  # iterations
 AIM = 0.5  # of the tolerance, so that few checks fail narrowly

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from netcartography.methods.completion import typical_loads
-from netcartography.methods.low_rank.spikes import typical_size, without_spikes
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.partial_svd import left_singular_pairs
+from netcartography.numerics.spikes import typical_size, without_spikes
 
 ROUNDS = 10
 CLIP = 2.5  # standard deviations
