@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
@@ -153,14 +154,15 @@ def demands_from_observations(
     if method not in get_args(Method):
         raise InputError(f"There is no demands method {method!r}. Choose from {', '.join(get_args(Method))}.")
     routing = observations.routing
-    measured, measured_numbers, sources = np.empty((len(observations.time), 0)), np.empty(0, np.int64), ()
+    measured, measured_numbers = np.empty((len(observations.time), 0)), np.empty(0, np.int64)
+    sources: tuple[Path, ...] = ()
     if measured_flows is not None:
         measured, measured_numbers, sources = align_flows(measured_flows, observations)
     trusted = np.where(faults.misread, np.nan, observations.values)
     polled = ~np.isnan(trusted).all(axis=0)
     if not routing.matrix[polled].nnz:
         raise InputError("No flow of the topology passes a counter that has readings. Check the IGP weights.")
-    counters = [name for name, has_readings in zip(observations.counters, polled, strict=True) if has_readings]
+    counters = [observations.counters[column] for column in np.flatnonzero(polled)]
     if filled is None or (filled.measured[counters].to_numpy() & faults.misread[:, polled]).any():
         filled = fill_observations(replace(observations, values=trusted), faults)
 

@@ -12,7 +12,7 @@ from netcartography.numerics.arrays import Bools, Floats
 COVERAGE = 0.9
 NORMAL_REACH = 1.645  # deviations that hold 90% of a normal distribution
 MOST_HIDDEN = 0.05
-GAPS_WANTED = 1500
+GAPS_WANTED = 800
 LONG_GAP = 6
 PRIOR_GAPS = 20
 

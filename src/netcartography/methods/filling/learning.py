@@ -15,8 +15,9 @@ from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.kalman import Evidence, smooth
 
 MEMORY_DAYS = 2  # a lost counter drifts back to its mean over this time
-SPIKE_SHARE = 0.5  # of the variance of a step, at first
-COMMON_PATTERNS = 6
+SPIKE_SHARE = 0.45  # of the variance of a step, at first
+BUSY_POWER = 1.4
+COMMON_PATTERNS = 5
 PATTERN_HOURS = 2
 FIRST_NOISE = 0.01
 LEAST_NOISE = 1e-4
@@ -69,7 +70,9 @@ def learn_and_smooth(
         rhythm = repeating_part(rhythm, per_day)
         noise_share = max(noise_share * _noise_change(noise, fit.noise), LEAST_NOISE**2)
         of_steps, of_spikes = steps.weigh(fit.steps), spikes.weigh(fit.spikes)
-        steps, spikes = steps.revised(of_steps, of_spikes, per_day), spikes.revised(of_spikes, of_steps, per_day)
+        busy = _busyness(estimate, shapes)
+        steps = steps.revised(of_steps, of_spikes, busy, per_day)
+        spikes = spikes.revised(of_spikes, of_steps, busy, per_day)
     mean = np.where(held_out, estimate, baseline + fit.mean)
     # Held-out errors will set the width of the ranges, so the variances must be on the scale of that earlier pass.
     lost = np.isnan(loads)
@@ -116,6 +119,12 @@ def _smooth_without_flows(loads: Floats, estimate: Floats, decay: float) -> Floa
         fit = smooth(loads - mean, shapes, decay, steps, variance * SPIKE_SHARE / 2, np.zeros_like(loads))
         estimate = mean + fit.mean
     return estimate
+
+
+def _busyness(loads: Floats, shapes: Floats) -> Floats:
+    """Variance grows with traffic. A source's traffic shows best on the counters where it counts for most."""
+    loads, weights = np.maximum(loads, 0) + 1, shapes**4
+    return (loads / loads.mean(axis=0)) ** BUSY_POWER @ (weights / weights.sum(axis=0))
 
 
 def _noise_change(noise: Floats, evidence: Evidence) -> float:

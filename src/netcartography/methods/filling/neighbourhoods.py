@@ -16,7 +16,8 @@ def neighbourhoods(covariance: Floats, wanted: Bools, size: int) -> list[Ints]:
     ties = (ties + 1e-12) / (ties + 1e-12).sum(axis=1, keepdims=True)
     groups, waiting = [], wanted.copy()
     while waiting.any():
-        core, pull = [], np.zeros(len(ties))
+        core: list[int] = []
+        pull = np.zeros(len(ties))
         while waiting.any() and len(core) < size // 2:
             core.append(int(np.where(waiting, pull + ties[:, core].sum(axis=1), -1).argmax()))
             waiting[core[-1]] = False
@@ -33,7 +34,7 @@ def leading_flows(routing: sparse.csc_array, variance: Floats) -> tuple[Floats, 
     """
     fingerprint = np.random.default_rng(0).random(routing.shape[0]) @ routing
     _, first, kind = np.unique(fingerprint.round(12), return_index=True, return_inverse=True)
-    flows, merged = routing[:, first].toarray(), np.bincount(kind, variance)
+    flows, merged = routing[:, first].toarray(), np.bincount(kind, variance).astype(float)
     lengths = np.linalg.norm(flows, axis=0)
     kept = np.argsort(-merged * lengths**2, kind="stable")[
         : min(FLOWS_PER_COUNTER * len(flows), lengths.astype(bool).sum())

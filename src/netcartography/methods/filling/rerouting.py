@@ -9,12 +9,13 @@ from scipy import ndimage, sparse
 from netcartography.methods.conservation import Conservation
 from netcartography.methods.filling.held_out import NORMAL_REACH, Completion
 from netcartography.methods.interpolation import complete_with_interpolation
-from netcartography.methods.tomography.priors import even_flows
+from netcartography.methods.tomography.gravity import even_flows
 from netcartography.numerics.arrays import Bools, Floats, Ints
 from netcartography.numerics.sparse_products import inverse_covariance
 
 Complete = Callable[[Floats, sparse.csc_array, Bools | None], Completion]  # of loads, their routing and the real gaps
 
+ALL_TABLES = np.ones(3, bool)
 CONTEXT = 24  # samples on either side of a reroute
 SHIFT_DOUBT = 0.5  # the share by which the traffic that a reroute moves may be misjudged
 
@@ -35,12 +36,12 @@ def complete_under_routings(
     for number, routing in enumerate(routings):
         rows = routed_by == number
         if number:
-            tables[np.ix_(range(3), rows, polled)] = _complete_rerouted(
+            tables[np.ix_(ALL_TABLES, rows, polled)] = _complete_rerouted(
                 readings, rows, overall.loads, seen_by[0], seen_by[number], pairs, complete
             )
         if not polled.all():
-            known = tables[np.ix_(range(3), rows, polled)]
-            tables[np.ix_(range(3), rows, ~polled)] = _sums_of_polled(known, seen_by[number], routing[~polled])
+            known = tables[np.ix_(ALL_TABLES, rows, polled)]
+            tables[np.ix_(ALL_TABLES, rows, ~polled)] = _sums_of_polled(known, seen_by[number], routing[~polled])
     return replace(overall, loads=tables[0], low=tables[1], high=tables[2])
 
 

@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from netcartography.numerics.arrays import Floats
 
 NEIGHBOURS = 10  # frequencies on either side that set a line's background
-PROMINENCE = 1.7
+PROMINENCE = 2.2
 
 
 def repeating_part(steps: Floats, samples_per_day: float) -> Floats:

@@ -37,7 +37,7 @@ def complete_with_smoother(
     require_positive(samples_per_day=samples_per_day)
     polled = ~np.isnan(loads).all(axis=0)
     matrix = None if routing is None else checked_routing(routing, loads.shape[1])[polled]
-    held_out, wanted = choose_held_out(loads, gaps), (np.isnan(loads) if gaps is None else gaps).any(axis=0)[polled]
+    held_out, wanted = choose_held_out(loads, gaps), (np.isnan(loads) if gaps is None else gaps)[:, polled].any(axis=0)
     mean, variance, noise = np.full((3, *loads.shape), np.nan)
     if wanted.any():
         posterior = _smooth_polled(loads[:, polled], held_out[:, polled], wanted, matrix, samples_per_day)

@@ -7,11 +7,11 @@ import numpy as np
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.kalman import Evidence, compiled
 
-OVERRELAXATION = 1.5  # sources that share counters learn slowly from a plain fixed-point step
-HOURS_POOLED = 2
-HOURLY_PRIOR = 4.0  # in samples' worth of evidence that an hour is like any other
+OVERRELAXATION = 1.4  # sources that share counters learn slowly from a plain fixed-point step
+HOURS_POOLED = 4
+HOURLY_PRIOR = 2.0  # in samples' worth of evidence that an hour is like any other
 BURST_SAMPLES = 0.8
-BURST_PRIOR = 3.0  # the degrees of freedom of a Student's t
+BURST_PRIOR = 2.0  # the degrees of freedom of a Student's t
 USUAL_PRIOR = 0.5
 FAINTEST = 1e-9
 
@@ -36,10 +36,13 @@ class Volatility:
         surprise[0] = leverage[0] = 0
         return surprise, leverage
 
-    def revised(self, own: tuple[Floats, Floats], related: tuple[Floats, Floats], per_day: float) -> "Volatility":
+    def revised(
+        self, own: tuple[Floats, Floats], related: tuple[Floats, Floats], busy: Floats, per_day: float
+    ) -> "Volatility":
         """One fixed-point step on the likelihood at each of the three scales.
 
         `own` and `related` come from `weigh`. A source that spikes tends to step too, so each informs the other.
+        `busy` is the multiple of its usual variance to expect of each source at each time.
         """
         surprise, leverage = own
         seen = leverage.sum(axis=0) + USUAL_PRIOR
@@ -47,9 +50,8 @@ class Volatility:
         change = ((surprise.sum(axis=0) + USUAL_PRIOR) / seen) ** OVERRELAXATION * np.exp(excess)
         usual = np.maximum(self.usual * change, FAINTEST)
         above, below = surprise + related[0] / 2, leverage + related[1] / 2
-        hourly = usual * _pooled_ratio(
-            above * self.hourly / self.usual, below, HOURS_POOLED * per_day / 24, HOURLY_PRIOR
-        )
+        samples = HOURS_POOLED * per_day / 24
+        hourly = usual * busy * _pooled_ratio(above * self.hourly / (self.usual * busy), below, samples, HOURLY_PRIOR)
         burst = _pooled_ratio(above * self.now * change / hourly, below, BURST_SAMPLES, BURST_PRIOR)
         now = hourly * burst
         # The three scales all answer the same surprise. Left alone, their product would swing from pass to pass.

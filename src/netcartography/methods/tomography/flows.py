@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from netcartography.methods.filling.held_out import NORMAL_REACH
+from netcartography.methods.tomography.bursts import find_bursts
+from netcartography.methods.tomography.gravity import gravity_prior
 from netcartography.methods.tomography.nearest import nearest_samples
-from netcartography.methods.tomography.priors import Prior, gravity_prior, restless_prior
-from netcartography.methods.tomography.problem import Problem
+from netcartography.methods.tomography.priors import restless_prior
+from netcartography.methods.tomography.problem import Prior, Problem
 from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.sparse_products import inverse_covariance, quadratic_diagonal
 
@@ -20,8 +22,7 @@ Table = NDArray[np.float32]
 
 BLOCK_VALUES = 500_000
 LEAST_BLOCK = 16
-BURST_DEVIATIONS = 5
-MOST_BURSTS = 4  # in one sample
+BURST_DEVIATIONS, BURST_SPARED = 5, 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,9 @@ def estimate_flows(problem: Problem, method: Method = "covariance") -> FlowEstim
             if problem.measured.size:
                 variance = np.where(measured, 0, variance)
             if method == "covariance":
-                _add_bursts(estimate, routing, loads, spread, measured)
+                unexplained, lowest = (loads - routing @ estimate).T, np.where(measured, np.nan, -estimate).T
+                bursts = find_bursts(routing, spread.precision, unexplained, BURST_DEVIATIONS, BURST_SPARED, lowest)
+                estimate += bursts.T.toarray()
             if method != "gravity":
                 estimate = nearest_samples(routing, loads, estimate, variance, spread.noise, spread.precision)
             misfit += np.abs(routing @ estimate - loads).sum()
@@ -81,7 +84,6 @@ class _Spread:
     variance: Floats
     noise: Floats
     precision: Floats
-    information: Floats
     reach: Floats
 
     @classmethod
@@ -104,20 +106,4 @@ class _Spread:
         if fitted:
             error *= np.maximum(1 - error * quadratic_diagonal(routing, inverse_covariance(routing, error, noise)), 0)
         reach = NORMAL_REACH * np.sqrt(error / (4 * sizes + np.sqrt(error)))
-        return cls(variance, noise, precision, np.maximum(quadratic_diagonal(routing, precision), 1e-30), reach)
-
-
-def _add_bursts(flows: Floats, routing: sparse.csc_array, loads: Floats, spread: _Spread, measured: np.ndarray) -> None:
-    """Give a misfit that one flow explains to that flow. Least squares would smear it over all that cross its path."""
-    samples, information = np.arange(flows.shape[1]), spread.information[:, None]
-    for _ in range(MOST_BURSTS):
-        current = flows[:, samples]
-        score = routing.T @ (spread.precision @ (loads[:, samples] - routing @ current))
-        change = np.where(measured[:, samples], 0, np.maximum(score / information, -current))
-        gain = change * (2 * score - change * information)
-        best, columns = gain.argmax(axis=0), np.arange(len(samples))
-        found = gain[best, columns] > BURST_DEVIATIONS**2
-        samples, best, columns = samples[found], best[found], columns[found]
-        if not len(samples):
-            return
-        flows[best, samples] += change[best, columns] * (1 - BURST_DEVIATIONS / gain[best, columns])
+        return cls(variance, noise, precision, reach)

@@ -8,6 +8,7 @@ from netcartography.numerics.sparse_products import factor_covariance
 
 POWER = 1.5  # the variance of a flow about its prior grows as this power of its size
 PRIOR_VARIANCE = 0.25  # of the larger flows, relative to their squares; it only sets how far noisy counters are trusted
+SMALLEST = 1e-9
 NEWTON_STEPS = 40
 GRADIENT_STEPS = 40
 

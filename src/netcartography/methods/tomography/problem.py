@@ -1,5 +1,6 @@
 """What every estimate of the flows starts from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,12 +8,14 @@ import numpy as np
 from scipy import ndimage, sparse
 
 from netcartography.methods.conservation import Conservation
+from netcartography.methods.interpolation import complete_with_interpolation, distance_to_reading
 from netcartography.numerics.arrays import Bools, Floats, Ints
 
 WINDOW_HOURS = 8
 LEAST_WINDOW = 32
 WINDOW_WORK = 1.5e9  # windows × counters³; a large network gets fewer, longer windows
 PROFILE_HOURS = 2
+FRESH_HOURS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +70,18 @@ class Problem:
         return total[:, None] / total.mean()
 
     @cached_property
+    def freshness(self) -> Floats:
+        """For each measured flow: 1 where it has a value, fading to 0 with the time to the nearest one."""
+        return np.exp(-distance_to_reading(self.measured) / (FRESH_HOURS * self.per_day / 24))
+
+    @cached_property
+    def known(self) -> Floats:
+        """The measured flows, with short gaps bridged. Deep in a long one, a flow keeps its share of all traffic."""
+        share = self.measured / self.profile
+        usual = np.nanmean(share, axis=0)
+        return (usual + self.freshness * (complete_with_interpolation(share) - usual)) * self.profile
+
+    @cached_property
     def centres(self) -> Floats:
         """The middles of the overlapping windows in which flows have a size and a variance of their own."""
         times, counters = self.loads.shape
@@ -76,3 +91,16 @@ class Problem:
     def window_weights(self, rows: Floats | Ints) -> Floats:
         """Triangular weights of shape (windows, rows); each column sums to 1."""
         return np.maximum(1 - np.abs(rows - self.centres[:, None]) / self.centres[1], 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """`mean(rows)` has a row per flow. The others have a row per window.
+
+    A sample's flows stray from the mean with variances in proportion to `variance`. `doubt` is the variance of the
+    error in the mean itself, which no sample's misfit shows.
+    """
+
+    mean: Callable[[Ints], Floats]
+    variance: Floats
+    doubt: Floats
