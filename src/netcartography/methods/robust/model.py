@@ -1,0 +1,120 @@
+"""A fitted robust PCA, and what it says about any rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from netcartography.methods.robust.cells import project_cells
+from netcartography.methods.robust.outlier_step import Loss, outlier_part
+from netcartography.methods.robust.scales import NEGLIGIBLE, Scaling
+from netcartography.methods.robust.subspace import Subspace, blocks
+from netcartography.numerics.arrays import Floats
+
+OutlierKind = Literal["rows", "cells"]
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Where rows lie. `off` and `within` are their distances, each over its cutoff."""
+
+    scores: Floats
+    off: Floats
+    within: Floats
+
+    @property
+    def outlyingness(self) -> Floats:
+        """Above 1 for an outlier."""
+        return np.maximum(self.off, self.within)
+
+
+@dataclass(frozen=True, eq=False)
+class RobustModel:
+    """`subspace` and `off_cutoff` are in the working units of `scaling`; the methods take and give the data's units.
+
+    For outlying cells, a row's distance off the subspace is that of its farthest cell.
+    """
+
+    scaling: Scaling
+    subspace: Subspace
+    off_cutoff: float
+    within_cutoff: float
+    kind: OutlierKind
+    loss: Loss
+
+    def project(self, working: Floats) -> tuple[Placement, Floats]:
+        """Also the residuals."""
+        if self.kind == "cells":
+            scores, residuals = project_cells(self.subspace, working, self.off_cutoff, self.loss)
+            off = np.abs(residuals).max(axis=1)
+        else:
+            scores, residuals = self.subspace.project(working)
+            off = self.subspace.off(working, residuals)
+        return Placement(scores, off / self.off_cutoff, self.subspace.within(scores) / self.within_cutoff), residuals
+
+    def _in_blocks(self, data: np.ndarray) -> Iterator[tuple[slice, Placement, Floats]]:
+        for rows in blocks(*data.shape):
+            yield rows, *self.project(self.scaling.apply(data[rows]))
+
+    def place(self, data: np.ndarray) -> Placement:
+        whole = Placement(np.empty((len(data), self.subspace.rank)), np.empty(len(data)), np.empty(len(data)))
+        for rows, part, _ in self._in_blocks(data):
+            whole.scores[rows], whole.off[rows], whole.within[rows] = part.scores, part.off, part.within
+        return whole
+
+    def log_likelihoods(self, data: np.ndarray) -> Floats:
+        """Under probabilistic PCA, up to a constant. A gap counts as typical, and no cell as beyond the cutoff."""
+        subspace, result = self.subspace, np.empty(len(data))
+        noise = max(subspace.noise, NEGLIGIBLE**2)
+        volume = (
+            np.log(subspace.variances).sum() + subspace.freedom * np.log(noise) + 2 * np.log(self.scaling.scale).sum()
+        )
+        for rows, part, residuals in self._in_blocks(data):
+            off = subspace.off(data[rows], np.clip(residuals, -self.off_cutoff, self.off_cutoff))
+            result[rows] = -(subspace.within(part.scores) ** 2 + off**2 / noise + volume) / 2
+        return result
+
+    def outliers(self, data: np.ndarray) -> np.ndarray:
+        """O: the part of each row off the subspace that is put down to an outlier."""
+        result = np.empty(data.shape, data.dtype)
+        for rows, part, residuals in self._in_blocks(data):
+            result[rows] = self._removed(part, residuals) * self.scaling.scale
+        return result
+
+    def clean(self, data: np.ndarray) -> np.ndarray:
+        """The data less its outliers, with the gaps filled. Every other value is returned exactly as it came.
+
+        An outlying row that lies too far along the subspace is also drawn in to the cutoff.
+        """
+        result = np.empty(data.shape, data.dtype)
+        for rows, part, residuals in self._in_blocks(data):
+            removed, missing = self._removed(part, residuals), np.isnan(data[rows])
+            reach = np.maximum(part.within, 1)[:, None] if self.kind == "rows" else np.ones((len(missing), 1))
+            mended = self.scaling.undo(self.subspace.fitted(part.scores / reach) + (residuals - removed))
+            result[rows] = np.where(missing | (removed != 0) | (reach > 1), mended, data[rows])
+        return result
+
+    def blame(self, data: np.ndarray) -> tuple[Floats, Floats]:
+        """For each cell, how much it sets its row apart, in standard deviations and signed; and the value expected.
+
+        Where the row is farther off the subspace than along it, that is the value that its other cells predict.
+        Otherwise it is the mean.
+        """
+        subspace, working = self.subspace, self.scaling.apply(data)
+        placed, residuals = self.project(working)
+        errors, spreads = residuals, np.full(data.shape[1], np.sqrt(subspace.noise))
+        if self.kind == "rows":
+            errors, spreads = (
+                subspace.prediction_errors(placed.scores, residuals),
+                spreads / np.sqrt(subspace.precisions),
+            )
+        along = (placed.within > placed.off)[:, None]
+        errors = np.where(along, working - subspace.mean, errors)
+        spreads = np.maximum(np.where(along, subspace.spreads, spreads), NEGLIGIBLE)
+        return np.where(np.isnan(working), 0, errors / spreads), self.scaling.undo(working - errors)
+
+    def _removed(self, placement: Placement, residuals: Floats) -> Floats:
+        if self.kind == "cells":
+            return outlier_part(residuals, np.abs(residuals), self.off_cutoff, self.loss)
+        return outlier_part(residuals, placement.off[:, None], 1.0, self.loss)

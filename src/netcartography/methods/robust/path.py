@@ -1,0 +1,64 @@
+"""The robustification path: the outliers at each penalty, from the one that allows none downwards."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from netcartography.methods.robust.cells import CLIP, fit_cells
+from netcartography.methods.robust.model import RobustModel
+from netcartography.methods.robust.outlier_step import outlier_part, row_norms
+from netcartography.methods.robust.pca import row_refit
+from netcartography.methods.robust.reweighting import OutlierRule, settle
+from netcartography.methods.robust.subspace import Subspace
+from netcartography.numerics.arrays import Floats, Ints
+from netcartography.numerics.convergence import Convergence
+from netcartography.numerics.validation import require_count
+
+BELOW_CUTOFF = 0.5  # where the path ends, as a share of the model's own threshold
+
+
+@dataclass(frozen=True, eq=False)
+class RobustificationPath:
+    """At each of the falling `penalties`: the `counts` of outlying rows or cells, and the `norms` of O's rows.
+
+    `norms` is (rows, penalties). It and the penalties are in the working units of the model.
+    """
+
+    penalties: Floats
+    counts: Ints
+    norms: Floats
+    convergence: Convergence
+
+
+def robustification_path(
+    data: np.ndarray, model: RobustModel, steps: int = 30, *, reweighted: bool = False
+) -> RobustificationPath:
+    """Solve the problem at the rank and in the units of `model`, each time from the last solution.
+
+    The paper's path has Huber's loss and runs down from plain PCA, so outliers that captured a component there stay
+    hidden. The `reweighted` one has the log penalty, and runs up from `model`.
+    """
+    require_count(steps=steps)
+    working, rule = model.scaling.apply(data), OutlierRule(loss="log" if reweighted else "huber")
+
+    def solve(subspace: Subspace, rule: OutlierRule) -> tuple[Subspace, Floats, Convergence]:
+        """Also the sizes of the residuals: of the cells, or of the rows as a column."""
+        if model.kind == "cells":
+            cells = fit_cells(working, subspace, model.off_cutoff / CLIP, rule)
+            subspace, scores = cells.model.subspace, cells.model.scores
+            return subspace, np.nan_to_num(np.abs(working - subspace.fitted(scores))), cells.convergence
+        rows = settle(row_refit(working), subspace, subspace.distances(working)[0], rule)
+        return rows.model, rows.sizes[:, None], rows.convergence
+
+    first = rule.at(model.off_cutoff) if reweighted else replace(rule, n_outliers=0)
+    subspace, sizes, worst = solve(model.subspace, first)
+    largest = max(float(sizes.max()) * (1 + rule.tolerance), model.off_cutoff * BELOW_CUTOFF)
+    thresholds = np.geomspace(largest, BELOW_CUTOFF * min(model.off_cutoff, largest), steps)
+    counts, norms = np.zeros(steps, np.int64), np.zeros((len(data), steps))
+    for step in range(steps - 1, -1, -1) if reweighted else range(1, steps):
+        subspace, sizes, convergence = solve(subspace, rule.at(thresholds[step]))
+        counts[step] = np.count_nonzero(sizes > thresholds[step])
+        norms[:, step] = row_norms(outlier_part(sizes, sizes, thresholds[step], rule.loss))
+        worst = max(worst, convergence, key=lambda each: each.violation)
+    worst.warn_unless_converged("The robustification path")
+    return RobustificationPath(2 * thresholds, counts, norms, worst)
