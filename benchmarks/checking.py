@@ -49,7 +49,7 @@ def networks():
         yield name, backbone.topology, backbone.loads()
     links = nc.read_topology(DATA / "topologies" / "rocketfuel-79.csv").links
     topology = nc.Topology.from_links(links)
-    yield "rocketfuel-79, simulated", topology, nc.simulate(topology, days=7).true_loads[list(topology.labels)]
+    yield "rocketfuel-79, simulated", topology, nc.simulate(topology, days=2).true_loads[list(topology.labels)]
 
 
 def main():

@@ -31,7 +31,6 @@ def rates(samples, counters):
 
 
 def cases():
-    yield "wide, 2,016 x 50 (small)", rates(2016, 50).round(), {}
     yield "wide, 20,000 x 500, whole numbers", rates(20_000, 500).round(), {}
     yield "wide, 20,000 x 500, 17 digits", rates(20_000, 500), {}
     yield "wide, 2,000 x 5,000, whole numbers", rates(2000, 5000).round(), {}

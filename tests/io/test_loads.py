@@ -2,10 +2,13 @@ import bz2
 import gzip
 import lzma
 import tracemalloc
+import unicodedata
 import zipfile
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -28,6 +31,15 @@ def assert_clean(loads):
 
 def kinds(loads):
     return {finding.kind for finding in loads.attrs["findings"]}
+
+
+def peak_memory(job):
+    tracemalloc.start()
+    try:
+        job()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def column(cells, times=None):
@@ -64,6 +76,8 @@ VARIANTS = {
     "transposed": EXPECTED.T.rename_axis("counter").to_csv(),
     "long": EXPECTED.melt(var_name="Counter", ignore_index=False).to_csv(),
     "long with units": EXPECTED.div(8).melt(var_name="link", ignore_index=False).assign(unit="B/s").to_csv(),
+    "accents stored apart": unicodedata.normalize("NFD", CLEAN),
+    "units row": EXPECTED.div([1e3, 1]).to_csv().replace("in\n", "in\n,kb/s,[bit/s]\n"),
     "date apart": CLEAN.replace("time", "Date,Time").replace("13T", "13,"),
 }
 
@@ -76,6 +90,30 @@ def test_variants_give_the_clean_result(save, name):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_encodings(save, encoding):
     assert_clean(nc.read_loads(save(VARIANTS["tabs"], encoding=encoding), TOPOLOGY))
+
+
+@pytest.mark.parametrize("name", ["懒貉斑摈懒貉斑摈", "Москва", "서울", "Net Ops"])
+def test_names_are_kept(save, name):
+    loads = nc.read_loads(save(f"time,{name},São Paulo\n{TIMES[0]},1,2\n"))
+    assert loads.iloc[0].to_dict() == {name: 1, "São Paulo": 2}
+
+
+def test_the_first_accent_may_come_late_in_the_file(save):
+    rows = "".join(f"{1_710_000_000 + row},plain,{row % 7}\n" for row in range(60_000))
+    assert "Zürich" in nc.read_loads(save(f"time,counter,value\n{rows}1710000000,Zürich,1\n", encoding="cp1252"))
+
+
+def test_a_frame_that_pandas_saved_keeps_its_findings(save, tmp_path):
+    nc.read_loads(save(column([5, -1, 4]))).to_parquet(tmp_path / "saved.parquet")
+    checked = nc.check(pd.read_parquet(tmp_path / "saved.parquet"))
+    assert [finding.kind for finding in checked.findings] == list(checked.dropped.reason) == ["negative"]
+
+
+def test_a_path_is_not_a_topology(save):
+    with pytest.raises(nc.InputError, match="read_topology"):
+        nc.read_loads(save(CLEAN), "topology.csv")
+    with pytest.raises(nc.InputError, match="read_topology"):
+        nc.check(EXPECTED, "topology.csv")
 
 
 def test_compressed_and_parquet(tmp_path):
@@ -214,6 +252,7 @@ def test_period_step_and_stamps(save):
         (CLEAN.replace(TIMES[0], "2023-03-13T12:00:00Z"), "2023-03-13.*nearly all of them empty"),
         (column(["1,234", "1,100"]).replace(";A", ";NA:in"), "line 2.*--decimal"),
         (column(["1.234", "1.100"]).replace(";A", ";NA:in"), "line 2.*--decimal"),
+        (CLEAN.replace("NA:in", "Na:In Bps"), "bits or bytes"),
         ("a,b\n1,2\n", "--time-column"),
         (f"time,box,x\n{TIMES[0]},a,1\n{TIMES[0]},b,2\n", "--counter-column"),
         (f"time,device,port,in_octets\n{TIMES[0]},a,b,1\n", "--counters"),
@@ -235,19 +274,36 @@ def test_unreadable_files(save, tmp_path):
 def test_a_time_in_1970_is_refused_in_little_memory(save):
     path = save(CLEAN.replace(TIMES[1], "1970-01-01T00:00:00Z"))
     nc.read_loads(path, since="2024-01-01")
-    tracemalloc.start()
     with pytest.raises(nc.InputError, match=r"1970-01-01.*limit of 3,660 days"):
         nc.read_loads(path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 1e6
+    assert peak_memory(partial(pytest.raises, nc.InputError, nc.read_loads, path)) < 1e6
 
 
-@pytest.mark.parametrize("limit", ["COUNTERS", "SAMPLES", "VALUES", "FILE_BYTES"])
+@pytest.mark.parametrize("limit", ["COUNTERS", "COLUMNS", "SAMPLES", "VALUES", "FILE_BYTES"])
 def test_limits(save, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(nc.InputError, match="more than the limit of 1"):
         nc.read_loads(save(CLEAN))
+
+
+def test_too_many_values_are_refused_before_they_are_parsed(save, monkeypatch):
+    monkeypatch.setattr(limits, "VALUES", 8)
+    monkeypatch.setattr(pyarrow.csv, "read_csv", lambda *_: pytest.fail("the file was parsed"))
+    with pytest.raises(nc.InputError, match="9 values are more than the limit of 8"):
+        nc.read_loads(save(CLEAN))
+
+
+def test_a_small_file_that_unpacks_past_the_limit_is_not_kept(tmp_path, monkeypatch):
+    (tmp_path / "loads.csv.gz").write_bytes(gzip.compress(b"0" * 30_000_000, 1))
+    monkeypatch.setattr(limits, "FILE_BYTES", 20_000_000)
+    monkeypatch.setattr("netcartography.io.text.PIECE", 2**20)
+    assert peak_memory(partial(pytest.raises, nc.InputError, nc.read_loads, tmp_path / "loads.csv.gz")) < 8e6
+
+
+def test_a_long_table_takes_memory_in_proportion(tmp_path):
+    values = np.random.default_rng(0).integers(10**9, size=(100_000, 20))
+    pd.DataFrame(values, pd.Index(1_700_000_000 + 60 * np.arange(100_000), name="time")).to_csv(tmp_path / "l.csv")
+    assert peak_memory(lambda: nc.check(nc.read_loads(tmp_path / "l.csv"))) < 8 * values.nbytes
 
 
 INFLUX = """#group,false,false,false,false,true,true,true,true
@@ -275,6 +331,18 @@ def test_influx(save):
         nc.read_loads(save(INFLUX + "#datatype,string,long\n,error,reference\n,memory limit reached,576\n"))
     with pytest.raises(nc.InputError, match="line 14, column '_value'"):
         nc.read_loads(save(INFLUX.replace("150000000000", "x")), counters=True)
+
+
+@pytest.mark.parametrize(("old", "new"), [(",", ";"), (",", "\t"), (",", ", "), ("\n", "\r")])
+def test_influx_as_a_spreadsheet_saves_it(save, old, new):
+    loads = nc.read_loads(save(INFLUX.replace(old, new)), counters=True)
+    assert loads.iloc[0].to_dict() == {"r1:e0:out": 1e9, "r1:e0:in": 2e9}
+
+
+def test_influx_1(save):
+    rows = [f'interface,"agent_host=r1,ifName=e\\ {port}",1710000000000000000,{port},7' for port in (1, 2)]
+    loads = nc.read_loads(save("\n".join(["name,tags,time,in_bps,out_bps", *rows])))
+    assert loads.iloc[0].to_dict() == {"r1:e 1:in": 1, "r1:e 2:in": 2, "r1:e 1:out": 7, "r1:e 2:out": 7}
 
 
 def test_grafana(save, topology_of):

@@ -89,6 +89,19 @@ def test_unlisted_ports_that_match_are_a_missing_link(topology_of):
     assert found(nc.read_loads(table, topology_of(LINK + "B,C\n"))) == [("missing_link", "A->C")]
 
 
+def test_a_listed_port_that_the_data_lacks_is_reported(topology_of):
+    loads = nc.read_loads(port("A", "a0", BACK, THERE), topology_of(LINK + "A,C,a7\n"))
+    assert found(loads) == [("no_data", "A a7")]
+
+
+def test_a_bundle_with_subinterfaces_counts_once(topology_of):
+    traffic = {"ae0": (BACK + THIRD, THERE + FOURTH), "x1": (BACK, THERE), "x2": (THIRD, FOURTH)}
+    ports = {name + unit: rates for name, rates in traffic.items() for unit in ("", ".0")}
+    table = pd.concat(port("A", name, *rates) for name, rates in ports.items())
+    topology = topology_of(LINK + "".join(f"A,,{name}\n" for name in ports))
+    assert_allclose(nc.read_loads(table, topology)["A:in"], BACK + THIRD)
+
+
 def test_unusual_column_names(topology_of):
     table = port("A", "a0", BACK, THERE).set_axis(["Zeit", "Gerät", "Anschluss", "Rein", "Raus"], axis=1)
     roles = dict(zip(("time", "device", "port", "in", "out"), table.columns, strict=True))

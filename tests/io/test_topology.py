@@ -30,7 +30,14 @@ def test_csv(topology_of):
 
 @pytest.mark.parametrize(
     ("name", "value", "bps"),
-    [("capacity_bps", "1e10", 1e10), ("ifHighSpeed", 10000, 1e10), ("speed_kbps", 10**7, 1e10), ("speed", "10G", 1e10)],
+    [
+        ("Capacity Bps", "1e10", 1e10),
+        ("CAPACITY_GBPS", 10, 1e10),
+        ("capacity_bps", "1e10", 1e10),
+        ("ifHighSpeed", 10000, 1e10),
+        ("speed_kbps", 10**7, 1e10),
+        ("speed", "10G", 1e10),
+    ],
 )
 def test_capacity_units(topology_of, name, value, bps):
     assert topology_of(f"source,target,{name}\nA,B,{value}\n").links[0].capacity_bps == bps
@@ -110,6 +117,17 @@ def test_graph_files_keep_parallel_links_apart(save, text, name):
         nc.read_topology(save(text[:-9], name))
 
 
+def test_a_graph_file_gives_capacities_as_a_table_does(save):
+    with_unit = nc.read_topology(save(GML.replace("LinkSpeedRaw 1.0E10", 'bandwidth "10 Gb/s"'), "net.gml"))
+    assert with_unit.links[0].capacity_bps == 1e10
+    assert "capacity_unit" in kinds(nc.read_topology(save(GML.replace("LinkSpeedRaw", "capacity"), "net.gml")))
+
+
+def test_too_many_routers_are_refused_before_the_graph_is_parsed(save):
+    with pytest.raises(nc.InputError, match="2,001 routers"):
+        nc.read_topology(save("graph [" + " node [" * 2001, "net.gml"))
+
+
 NATIVE = """?SNDlib native format; type: network; version: 1.0
 # a comment
 NODES (
@@ -146,6 +164,8 @@ def test_routes(save):
     shares = dict(zip(routing.counters, routing.matrix.toarray()[:, routing.flows.index("A->C")], strict=True))
     assert [shares[name] for name in ("A->B", "B->C#1", "B->C#2", "A->C")] == [0.75, 0.375, 0.375, 0.25]
     assert nc.read_topology(links, routes=save("path\nA->B + B->C#2\n", "routes.csv")).routes[0].links == (0, 2)
+    with pytest.raises(nc.InputError, match=r"line 3.*only some paths"):
+        nc.read_topology(links, routes=save("path,share\nA->B->C,0.25\nA->C,\n", "routes.csv"))
     for path, cause in (("A->Q", "no router 'Q'"), ("A B A", "twice"), ("A->B + A->C", "join")):
         with pytest.raises(nc.InputError, match=rf"routes\.csv: line 2.*{cause}"):
             nc.read_topology(links, routes=save(f"path\n{path}\n", "routes.csv"))
@@ -163,6 +183,9 @@ def test_public_topologies_lose_nothing(public_data):
         assert ("self_loop" in kinds(gml)) == any(one == other for one, other in edges)
         assert len(gml.coordinates) == text.count("Longitude")
         assert Counter(gml.labels) == Counter(graphml.labels)
+        assert gml.coordinates == graphml.coordinates
+        assert sum(link.capacity_bps > 0 for link in gml.links) == 2 * text.count("LinkSpeedRaw")
+        assert "weights_assumed" in kinds(gml)
     for path in (public_data / "topologies").glob("rocketfuel-*.csv"):
         topology = nc.read_topology(path)
         assert len(topology.nodes) == int(path.stem.split("-")[1])

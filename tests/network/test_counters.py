@@ -83,6 +83,17 @@ def test_lost_poll_of_a_32_bit_counter_may_hide_a_wrap():
     assert why == {"wrap_ambiguous"}
 
 
+@pytest.mark.parametrize(("leap", "capacity"), [(1e12, 1e10), (1e15, NAN)])
+def test_a_count_that_leaps_for_good_is_a_gap(leap, capacity):
+    found, why, _ = read(totals([1e9, 1e9, leap, 1e9, 1e9]), capacity=capacity)
+    assert_allclose(found, [1e9, 1e9, NAN, 1e9, 1e9])
+    assert why == {"jump"}
+
+
+def test_a_wrong_capacity_drops_nothing():
+    assert_allclose(read(totals([1e9, 1e9, 2e10, 1e9]), capacity=1e4)[0], [1e9, 1e9, 2e10, 1e9])
+
+
 def test_large_counts_and_uneven_polls():
     seconds = [0, 30, 65, 90]
     found, _, loads = read([95 * 10**15 + 1 + second * 19 * 10**9 // 8 for second in seconds], seconds=seconds)

@@ -14,6 +14,8 @@ from netcartography.network.routing import build_routing
 from netcartography.network.topology import Topology, arrow
 from netcartography.units import counted, format_rate, some_names
 
+MOST_ROUTED = 800  # routers; routing every pair of more would take minutes and gigabytes
+
 
 def describe_mistake(mistake: Mistake, observations: Observations, topology: Topology) -> Finding:
     routers = [topology.nodes[router] for router in mistake.routers]
@@ -52,6 +54,10 @@ def describe_mistake(mistake: Mistake, observations: Observations, topology: Top
 
 
 def routing_findings(observations: Observations, topology: Topology) -> Iterator[Finding]:
+    if len(topology.nodes) > MOST_ROUTED:
+        message = f"Above {MOST_ROUTED} routers, flows are not checked for links off their paths or for look-alikes."
+        yield Finding("note", "flows_unchecked", "", message)
+        return
     measured = np.isfinite(observations.values).sum(axis=0) > 0
     counters = [name for name, seen in zip(observations.counters, measured, strict=True) if seen]
     routing = observations.routing if measured.all() else build_routing(topology, counters)

@@ -108,7 +108,7 @@ def parse_csv(
     top = max(known or head, key=lambda record: record.width)
     header = [unprotect(name.strip()) for name in top.cells]
     limits.check_columns(len(header))
-    if len(data) > limits.VALUES:
+    if len(data) > 2 * limits.VALUES:  # a value and its separator take two bytes at least
         limits.check_values(len(header) * data.count(b"\n", top.end))
 
     def body() -> Iterator[_Record]:

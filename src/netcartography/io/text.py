@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from netcartography.errors import InputError
 from netcartography.network import limits
@@ -84,7 +84,7 @@ def read_bytes(path: Path) -> bytes:
         return stream.read(size)
 
 
-def read_text(path: Path) -> str:
+def _decoded(path: Path) -> CharsetMatch:
     if format_suffix(path) in (".xlsx", ".xls", ".ods"):
         raise InputError("this is a spreadsheet workbook. Save the sheet as CSV.")
     # A table is no prose. Judged at length, or as a language, valid UTF-8 with Chinese names loses to Windows-1252.
@@ -93,8 +93,14 @@ def read_text(path: Path) -> str:
     ).best()
     if found is None:
         raise InputError(NOT_TEXT)
-    return str(found)
+    return found
+
+
+def read_text(path: Path) -> str:
+    return str(_decoded(path))
 
 
 def read_utf8(path: Path) -> bytes:
-    return read_text(path).encode()
+    found = _decoded(path)
+    # Encoding a large file again, only to get the same bytes, would add a tenth to the time that reading takes.
+    return found.raw if found.encoding == "utf_8" and not found.bom else str(found).encode()

@@ -31,7 +31,7 @@ def find_bundles(ports: Mapping[str, Floats]) -> dict[str, list[str]]:
             total = total + whole[other]
             if (named or count > 1) and (error := mismatch(rates, total, 1)) < best:
                 members, best = others[:count], error
-        bundles[name] += members
+        bundles[name] += [*members, *(unit for unit in ports if unit.rpartition(".")[0] in members)]
     return {name: members for name, members in bundles.items() if members}
 
 

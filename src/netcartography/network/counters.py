@@ -136,8 +136,9 @@ def _unwrap(intervals: _Intervals, counts: np.ndarray, capacity: float) -> None:
 
 def _drop_leaps(intervals: _Intervals, capacity: float) -> None:
     """A count can leap ahead for good, as when a card is swapped. A stated capacity may be wrong, so is not enough."""
-    speed = intervals.speed
-    if len(fast := np.flatnonzero(speed > np.fmin(2 * capacity, FASTEST))):
+    if np.fmax.reduce(intervals.octets) > (most := np.fmin(2 * capacity, FASTEST)) * intervals.seconds.min():
+        speed = intervals.speed
+        fast = np.flatnonzero(speed > most)
         nearby = _fastest_nearby(speed, fast)
         # After a standstill, the leap is the counter catching up.
         alone = (speed[fast] > 10 * nearby) & (nearby <= capacity) & ((fast == 0) | (speed[fast - 1] != 0))
@@ -180,7 +181,7 @@ def _resample(intervals: _Intervals, grid: Grid, poll: float) -> Rates:
     """Share each interval's octets among the rows that it overlaps. A row needs half of its time measured."""
     known, seconds, step = ~np.isnan(intervals.octets), intervals.seconds, grid.step / SECOND
     if np.array_equal(intervals.time, grid.edges):
-        return Rates(intervals.octets * 8 / step, ~known, intervals.dropped)
+        return Rates(np.divide(intervals.octets, step / 8, out=intervals.octets), ~known, intervals.dropped)
     # Each edge of the grid as a number of readings and a fraction of the next interval.
     position = np.interp(grid.edges - grid.start, intervals.time - grid.start, np.arange(len(known) + 1.0))
     before = np.minimum(position.astype(np.int64), len(known) - 1)

@@ -30,7 +30,7 @@ class Pair:
     rival: Interface | None = None
 
 
-def _coarsened(rates: Floats) -> Floats:
+def coarsened(rates: Floats) -> Floats:
     """Means over a few polls, on which two ends agree even if bursty traffic is polled at different moments."""
     size = rates.shape[-1]
     block = min(max(size // (8 * LEAST_SHARED), 1), max(6, size // 500))
@@ -49,7 +49,7 @@ def pair_ports(rates: Mapping[Port, Floats]) -> list[Pair]:
     if len(names) < 2:
         return []
     both = np.array([[rates[Port(*name, "in")], rates[Port(*name, "out")]] for name in names])
-    both = _coarsened(both)
+    both = coarsened(both)
     level = np.log1p(np.ma.median(np.ma.masked_invalid(both), axis=2).filled(0))
     nearest = KDTree(level[:, ::-1]).query(level, k=min(24, len(names)))[1]
     candidates = {(min(one, other), max(one, other)) for one, row in enumerate(nearest.tolist()) for other in row}

@@ -9,7 +9,7 @@ import numpy as np
 from netcartography.findings import Finding
 from netcartography.network.bundles import find_bundles
 from netcartography.network.counters import Rates
-from netcartography.network.likeness import AGREE, LEAST_SHARED, mismatch, pair_ports
+from netcartography.network.likeness import AGREE, LEAST_SHARED, coarsened, mismatch, pair_ports
 from netcartography.network.names import Names, Place
 from netcartography.network.series import Port
 from netcartography.network.topology import arrow
@@ -56,7 +56,8 @@ def _both_ends(
 ) -> Floats:
     """The sender's count, with its gaps filled from the receiver's unless the two disagree."""
     sent, received = sender.rates, receiver.rates
-    if mismatch(sent.values, received.values, LEAST_SHARED) > 3 * AGREE:
+    ends = sent.values, received.values
+    if mismatch(*ends, LEAST_SHARED) > 3 * AGREE and not mismatch(*map(coarsened, ends)) <= 3 * AGREE:
         finding, trust_receiver = _disagreement(counter, sender, receiver, ports)
         findings.append(finding)
         return received.values if trust_receiver else sent.values

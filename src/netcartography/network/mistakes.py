@@ -13,6 +13,7 @@ from netcartography.numerics.arrays import Floats, Ints
 FACTORS = (8.0, 1 / 8, 1e3, 1e-3)
 SAMPLES_TRIED = 150
 PASSES = 3
+EVENS_OUT = 12  # samples
 PLAIN_FIT = 0.25  # a misfit below this is as good as none
 VAGUENESS = 0.7  # what an explanation loses, in log misfit, for fitting any excess that two routers share
 
@@ -76,7 +77,15 @@ def find_mistakes(balance: Balance, opposite: dict[int, int]) -> list[Mistake]:
             found.append(mistake)
         if len(found) == known:
             break
-    return found + [_dated(Mistake("unbalanced", (router,)), balance, rows) for router, rows in faulty.items()]
+    lasting = {router: rows for router, rows in faulty.items() if not _is_skew(balance, router, rows)}
+    return found + [_dated(Mistake("unbalanced", (router,)), balance, rows) for router, rows in lasting.items()]
+
+
+def _is_skew(balance: Balance, router: int, rows: Ints) -> bool:
+    """While traffic is bursty, counters that are polled at different moments disagree to and fro, and even out."""
+    excess = np.nan_to_num(balance.books([router], rows).excess)
+    over_a_while = np.add.reduceat(excess, np.arange(0, len(excess), EVENS_OUT))
+    return bool(np.abs(over_a_while).sum() < np.abs(excess).sum() / 2)
 
 
 def _dated(mistake: Mistake, balance: Balance, rows: Ints) -> Mistake:
