@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from netcartography.numerics.partial_svd import SingularValueThresholder, spectral_norm, threshold_by_full_svd
+from netcartography.numerics.partial_svd import (
+    SingularValueThresholder,
+    polar_factors,
+    spectral_norm,
+    threshold_by_full_svd,
+)
 
 
 def with_spectrum(shape, values):
@@ -27,3 +32,19 @@ def test_values_that_the_gram_matrix_would_lose_are_kept():
     values = np.logspace(0, -10, 11)
     shrunk = SingularValueThresholder(1e-4).apply(with_spectrum((11, 20), values)(values), 5e-10, np.empty((11, 20)))
     np.testing.assert_allclose(shrunk, values[:10] - 5e-10, rtol=1e-4)
+
+
+def test_a_truncation_keeps_the_leading_values_whole():
+    values = np.r_[np.linspace(9, 3, 20), np.linspace(0.1, 0.01, 80)]
+    build, out, thresholder = (
+        with_spectrum((100, 130), values),
+        np.empty((100, 130)),
+        SingularValueThresholder(1e-8, 22),
+    )
+    thresholder.apply(build(values), 2.0, out)
+    truncation = thresholder.truncation(20)
+    for _ in range(5):
+        kept = truncation.apply(build(values), 0, out)
+    np.testing.assert_allclose(kept, values[:20])
+    np.testing.assert_allclose(out, build(values * (values > 1)), atol=1e-10)
+    np.testing.assert_allclose(np.matmul(*polar_factors(out, 20)), build(values > 1), atol=1e-9)

@@ -1,6 +1,6 @@
 """The leading singular values of a matrix, and thresholding by them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import linalg
@@ -60,7 +60,13 @@ class SingularValueThresholder:
     truncated: bool = False  # whether `max_rank` cut the last result short
     _right: Floats | None = None
     _width: int = 2 * SPARE
+    _spare: bool = True
     _random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
+
+    def truncation(self, rank: int) -> "SingularValueThresholder":
+        """A copy that follows just so many of the leading directions, for use with a threshold of zero."""
+        right = None if self._right is None else self._right[:rank]
+        return replace(self, accuracy=np.inf, max_rank=rank, _right=right, _width=rank, _spare=False)
 
     def apply(self, matrix: Floats, threshold: float, out: Floats) -> Floats:
         """Write the thresholded matrix to `out`, and return its singular values that are not zero."""
@@ -73,10 +79,12 @@ class SingularValueThresholder:
                 small = basis.T @ wide
             left, values = left_singular_pairs(small, threshold, self.accuracy)
             rank = int(np.count_nonzero(values[: self.max_rank] > threshold))
+            if not self._spare:
+                break
             if basis is None or rank + SPARE // 2 <= self._width:
                 self._width = rank + SPARE + rank // 10
                 break
-            self._right, self._width = left.T @ small, 2 * self._width
+            self._right, self._width = left.T @ small, self._wider()
 
         self.truncated = bool(rank < len(values) and values[rank] > threshold)
         followed = self._width <= WIDEST * len(wide)
@@ -88,6 +96,12 @@ class SingularValueThresholder:
         factors = (left, right[:rank]) if wide is matrix else (right[:rank].T, left.T)
         np.matmul(*factors, out=out)
         return shrunk
+
+    def _wider(self) -> int:
+        """A limit on the rank is likely to be reached, and need not be passed by much."""
+        if self.max_rank is None:
+            return 2 * self._width
+        return min(10 * self._width, self.max_rank + SPARE + self.max_rank // 10)
 
     def _leading_subspace(self, wide: Floats) -> Floats:
         known = np.empty((0, wide.shape[1])) if self._right is None else self._right

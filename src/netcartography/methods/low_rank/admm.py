@@ -74,7 +74,8 @@ def admm(problem: Problem, tolerance: float) -> Iterator[Iterate]:
         yield point
         if step < polish_at * np.linalg.norm(values) and values[-1] > 2 * step and not thresholder.truncated:
             polish_at /= 30
-            yield from polish(problem, point, thresholder, tolerance)
+            if candidate := polish(problem, point, thresholder, tolerance):
+                yield candidate
 
         # With exact inner solutions and a fixed τ the steps cannot grow. If they do, the inner ones were too rough.
         if step > last_step and not thresholder.truncated:

@@ -84,14 +84,11 @@ def low_rank_plus_sparse(
         defaults = weights_for_noise(noise_level(samples), samples, matrix)
         nuclear_weight, sparse_weight = nuclear_weight or defaults[0], sparse_weight or defaults[1]
 
-    def split(table: Floats) -> LowRankPlusSparse:
-        problem, unit = scaled_problem(table, matrix, nuclear_weight, sparse_weight, noisy=True)
+    def solve(problem: Problem) -> tuple[Iterate, Convergence]:
         points = admm(problem, tolerance) if solver == "admm" else accelerated_proximal_gradient(problem)
-        point, convergence = problem.solve(points, tolerance, max_iterations or MAX_ITERATIONS[solver])
-        objective = problem.objective(point) * unit * unit
-        return LowRankPlusSparse(*_parts(point, unit), nuclear_weight, sparse_weight, objective, convergence)
+        return problem.solve(points, tolerance, max_iterations or MAX_ITERATIONS[solver])
 
-    fit = _despite_spikes(split, samples) if matrix is None else split(samples)
+    fit = _split(solve, samples, matrix, (nuclear_weight, sparse_weight), noisy=True)
     fit.convergence.warn_unless_converged("Low rank plus sparse")
     return fit
 
@@ -132,13 +129,10 @@ def principal_component_pursuit(
     if_saturated = NOISY_TOLERANCE if tolerance is None and samples.size > LARGE else None
     tolerance = tolerance or TOLERANCE
 
-    def split(table: Floats) -> LowRankPlusSparse:
-        problem, unit = scaled_problem(table, matrix, nuclear_weight, sparse_weight, noisy=False, max_rank=rank)
-        point, convergence = problem.solve(admm(problem, tolerance), tolerance, max_iterations, if_saturated)
-        objective = problem.objective(point) * unit
-        return LowRankPlusSparse(*_parts(point, unit), nuclear_weight, sparse_weight, objective, convergence)
+    def solve(problem: Problem) -> tuple[Iterate, Convergence]:
+        return problem.solve(admm(problem, tolerance), tolerance, max_iterations, if_saturated)
 
-    fit = _despite_spikes(split, samples) if matrix is None else split(samples)
+    fit = _split(solve, samples, matrix, (nuclear_weight, sparse_weight), noisy=False, max_rank=rank)
     fit.convergence.warn_unless_converged("Principal component pursuit")
     return fit
 
@@ -161,12 +155,27 @@ def scaled_problem(
     return Problem(by_link, ~missing, routing, nuclear, sparsity, noisy, max_rank), unit
 
 
-def _despite_spikes(split: Callable[[Floats], LowRankPlusSparse], data: Floats) -> LowRankPlusSparse:
+def _split(
+    solve: Callable[[Problem], tuple[Iterate, Convergence]],
+    data: Floats,
+    routing: sparse.csc_array | None,
+    weights: tuple[float, float],
+    noisy: bool,
+    max_rank: int | None = None,
+) -> LowRankPlusSparse:
     """With R = I, an outlier that grows changes nothing in the optimum but its own entry of A.
 
     So the spikes are cut down first, which makes the tolerance relative to the rest of the data.
     """
-    tamed = without_spikes(data)
+
+    def split(table: Floats) -> LowRankPlusSparse:
+        problem, unit = scaled_problem(table, routing, *weights, noisy, max_rank)
+        point, convergence = solve(problem)
+        parts = point.low_rank.T * unit, point.sparse.T * unit, point.singular_values * unit
+        objective = problem.objective(point) * unit * (unit if noisy else 1)
+        return LowRankPlusSparse(*parts, *weights, objective, convergence)
+
+    tamed = without_spikes(data) if routing is None else data
     fit = split(tamed)
     if tamed is data:
         return fit
@@ -175,10 +184,6 @@ def _despite_spikes(split: Callable[[Floats], LowRankPlusSparse], data: Floats) 
         return split(data)
     objective = fit.objective + fit.sparse_weight * float(np.abs(excess).sum())
     return replace(fit, sparse=fit.sparse + excess, objective=objective)
-
-
-def _parts(point: Iterate, unit: float) -> tuple[Floats, Floats, Floats]:
-    return point.low_rank.T * unit, point.sparse.T * unit, point.singular_values * unit
 
 
 def _check_settings(
