@@ -3,23 +3,44 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from netcartography.cli.detect import DEFAULT_DETECTION, DetectionOptions
 from netcartography.cli.inputs import Inputs
 from netcartography.cli.output import DEFAULT_OUTPUT, Output, working
+from netcartography.cli.probe_inputs import DEFAULT_DELAYS, DELAYS
+from netcartography.errors import InputError
+from netcartography.io.probe_options import DelayOptions
 
 if TYPE_CHECKING:
     from netcartography.analysis.result import Result
 
 
-def analyze(*, inputs: Inputs, options: DetectionOptions = DEFAULT_DETECTION, output: Output = DEFAULT_OUTPUT) -> None:
-    """Check the data, find incidents, fill the gaps, estimate the traffic matrix, and draw report.html."""
+def analyze(
+    *,
+    inputs: Inputs,
+    probes: str | None = None,
+    options: DetectionOptions = DEFAULT_DETECTION,
+    delays: Annotated[DelayOptions, DELAYS] = DEFAULT_DELAYS,
+    output: Output = DEFAULT_OUTPUT,
+) -> None:
+    """Check the data, find incidents, fill the gaps, estimate the traffic matrix, and draw report.html.
+
+    Parameters
+    ----------
+    probes
+        Also map the delays, from a CSV or Parquet file, RIPE Atlas ping results, or the URL of a Prometheus server.
+    """
     import netcartography as nc
 
+    if probes and "://" in probes and "://" in inputs.loads and probes.split("/")[:3] != inputs.loads.split("/")[:3]:
+        cause = "--loads and --probes are different servers, and one would be sent the other's credentials."
+        raise InputError(f"{cause} Map the delays apart, with `netcarto delays`.")
     with working("Reading"):
         loads, topology = inputs.read_with_topology()
-    deliver_with_report(nc.analyze(loads, topology, stage=working, **asdict(options)), output)
+        shared = {**asdict(inputs.values), **asdict(inputs.sources), **asdict(delays)}
+        table = nc.read_probes(probes, topology, **shared) if probes else None
+    deliver_with_report(nc.analyze(loads, topology, table, stage=working, **asdict(options)), output)
 
 
 def deliver_with_report(result: Result, output: Output) -> None:

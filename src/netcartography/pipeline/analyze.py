@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from netcartography.analysis.check import Checked, check_observations
+from netcartography.analysis.delay_rounds import Rounds, gather_rounds
+from netcartography.analysis.delays import DelayMap, delays_from_rounds
 from netcartography.analysis.demands import Demands, demands_from_observations
 from netcartography.analysis.detect import detect_observations
 from netcartography.analysis.faults import Faults, find_faults
@@ -19,6 +21,7 @@ from netcartography.analysis.observations import Observations, observe
 from netcartography.analysis.result import Result
 from netcartography.analysis.tracking import WARM_UP
 from netcartography.io.output import Outputs
+from netcartography.methods.delays.routes import ALL_UP, Down
 from netcartography.network.topology import Topology
 from netcartography.report.traffic import traffic_report
 from netcartography.report.verdict import Verdict, reach_verdict
@@ -31,7 +34,8 @@ Stage = Callable[[str], AbstractContextManager[object]]
 class Analysis(Result):
     """`checked`, `detection`, `filled` and `estimated` are the results of the four jobs; `findings` are all of theirs.
 
-    `comparison` is set where the data was simulated, and the report then says so.
+    `delay_map` is set where there were probes. `comparison` is set where the data was simulated, and the report
+    then says so.
     """
 
     observations: Observations
@@ -40,6 +44,7 @@ class Analysis(Result):
     detection: Detection
     filled: FilledLoads
     estimated: Demands
+    delay_map: DelayMap | None = None
     comparison: Comparison | None = None
 
     @property
@@ -62,11 +67,13 @@ class Analysis(Result):
     def report(self) -> str:
         """The text of report.html."""
         results = self.detection, self.filled, self.estimated
-        return traffic_report(self.observations, self.faults, *results, self.findings, self.verdict, self.comparison)
+        extras = self.comparison, self.delay_map
+        return traffic_report(self.observations, self.faults, *results, self.findings, self.verdict, *extras)
 
     @property
     def _parts(self) -> tuple[Result, ...]:
-        return replace(self.checked, findings=self.findings), self.detection, self.filled, self.estimated
+        delays = [self.delay_map] if self.delay_map else []
+        return replace(self.checked, findings=self.findings), self.detection, self.filled, self.estimated, *delays
 
     def outputs(self) -> Outputs:
         tables = {name: table for part in self._parts for name, table in part.outputs().items()}
@@ -79,20 +86,25 @@ class Analysis(Result):
 
     def describe(self) -> list[str]:
         alarm = [f"{self.verdict.headline}."] * (self.verdict.tone == "alarm")
-        results = self.detection, self.filled, self.estimated
-        return [*alarm, *self.verdict.warnings, *(line for part in results for line in part.describe())]
+        return [*alarm, *self.verdict.warnings, *(line for part in self._parts[1:] for line in part.describe())]
 
 
 def analyze(
-    loads: pd.DataFrame, topology: Topology, *, stage: Stage = nullcontext, **detection_options: Any
+    loads: pd.DataFrame,
+    topology: Topology,
+    probes: pd.DataFrame | None = None,
+    *,
+    stage: Stage = nullcontext,
+    **detection_options: Any,
 ) -> Analysis:
-    """Run `check`, `detect`, `fill` and `estimate_demands` on one reading of the data.
+    """Run `check`, `detect`, `fill` and `estimate_demands` on one reading of the data, and map any `probes`.
 
     `detection_options` are those of `detect`. Each step runs inside `with stage(name)`, which can show progress.
     """
     with stage("Checking the data"):
         observations = observe(loads, topology, least_samples=WARM_UP + 1)
         checked = check_observations(observations)
+        rounds = None if probes is None else gather_rounds(probes, topology)
     with stage("Looking for incidents"):
         faults = find_faults(observations)
         detection = detect_observations(observations, faults, **detection_options)
@@ -103,7 +115,11 @@ def analyze(
         filled = fill_observations(trusted, faults)
     with stage("Estimating the traffic matrix"):
         estimated = demands_from_observations(trusted, faults, filled)
-    parts = checked, detection, filled, estimated
+    delay_map = None
+    if rounds:
+        with stage("Mapping delays"):
+            delay_map = delays_from_rounds(rounds, down=_links_down(rounds, observations, faults))
+    parts = checked, detection, filled, estimated, *([delay_map] if delay_map else [])
     return Analysis(
         observations=observations,
         faults=faults,
@@ -111,9 +127,17 @@ def analyze(
         detection=detection,
         filled=filled,
         estimated=estimated,
+        delay_map=delay_map,
         findings=tuple(dict.fromkeys(finding for part in parts for finding in part.findings)),
-        sources=observations.sources,
+        sources=(*observations.sources, *(rounds.sources if rounds else ())),
     )
+
+
+def _links_down(rounds: Rounds, observations: Observations, faults: Faults) -> list[Down]:
+    """The links that the counters show to be down at each time of the probes."""
+    down = [routing.down for rows, routing in faults.spans for _ in range(rows.start, rows.stop)]
+    samples = ((rounds.time - observations.time[0]).total_seconds() // observations.step_seconds).astype(int)
+    return [down[sample] if 0 <= sample < len(down) else ALL_UP for sample in samples]
 
 
 def _with_reported_misreads(faults: Faults, observations: Observations, detection: Detection) -> Faults:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import zlib
 from importlib.resources import files
 
@@ -13,23 +14,26 @@ from netcartography.units import counted, format_duration, format_rate
 
 
 def render_page(template: str, data: Json, **context: object) -> str:
-    """Fill a template that extends page.html. Its scripts get `data` from scripts/payload.js."""
+    """Fill a template that extends page.html. The scripts named in its `script` block get `data` from payload.js."""
     environment = Environment(
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters |= {"counted": counted, "duration": format_duration, "rate": format_rate}
-    # An import map lets the scripts stay the plain modules that a server could also send one by one.
-    modules = {
-        f"netcarto/{name}": "data:text/javascript;base64," + _base64(text.encode())
-        for name, text in _assets("scripts").items()
-    }
     return environment.get_template(template).render(
         styles="\n".join(_assets("styles").values()),
-        modules=modules,
+        import_map=_import_map,
         plotly=get_plotlyjs(),
         payload=_base64(zlib.compress(json.dumps(data, allow_nan=False, separators=(",", ":")).encode(), 1)),
         **context,
     )
+
+
+def _import_map(entries: list[str]) -> dict[str, str]:
+    """These scripts and all that they import. They stay the plain modules that a server could also send one by one."""
+    scripts, needed = _assets("scripts"), list(map(str, entries))
+    for name in needed:
+        needed += sorted(set(re.findall(r'"netcarto/([\w.-]+)"', scripts[name])) - set(needed))
+    return {f"netcarto/{name}": "data:text/javascript;base64," + _base64(scripts[name].encode()) for name in needed}
 
 
 def _assets(folder: str) -> dict[str, str]:

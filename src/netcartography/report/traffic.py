@@ -1,11 +1,11 @@
 """The report of a traffic analysis."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
+from netcartography.analysis.delays import DelayMap
 from netcartography.analysis.demands import Demands
 from netcartography.analysis.faults import Faults
 from netcartography.analysis.fill import FilledLoads
@@ -13,6 +13,8 @@ from netcartography.analysis.incidents import Detection
 from netcartography.analysis.observations import Observations
 from netcartography.findings import Finding
 from netcartography.network.topology import Topology
+from netcartography.report.delay_data import delay_data
+from netcartography.report.findings import findings_context
 from netcartography.report.incident_data import incident_data
 from netcartography.report.network_data import network_data, outage_data, watched_links
 from netcartography.report.packing import Json
@@ -21,9 +23,6 @@ from netcartography.report.series_data import demand_data, load_data
 from netcartography.report.verdict import Verdict
 from netcartography.simulation.comparison import Comparison
 from netcartography.units import format_rate
-
-MOST_FINDINGS = 300
-SEVERITIES = ("error", "warning", "note")
 
 
 def traffic_report(
@@ -35,6 +34,7 @@ def traffic_report(
     findings: Sequence[Finding],
     verdict: Verdict,
     comparison: Comparison | None = None,
+    delays: DelayMap | None = None,
 ) -> str:
     """`observations` hold the readings, misreads included. A `comparison` marks the data as simulated."""
     topology, time, step_s = observations.routing.topology, observations.time, observations.step_seconds
@@ -47,8 +47,8 @@ def traffic_report(
         "loads": load_data(filled, observations.table(faults.misread), step_s),
         "demands": demand_data(demands, observations.routing, step_s),
         "incidents": incidents,
+        "delays": delay_data(delays) if delays else None,
     }
-    ranked = sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
     return render_page(
         "traffic.html",
         data,
@@ -61,10 +61,9 @@ def traffic_report(
         answered=np.floor(1000 * np.mean(~np.isnan(observations.values))) / 10,
         busiest=_busiest_link(topology, filled.loads.where(filled.measured)),
         incidents_left_out=len(detection.found) - len(incidents),
-        findings=ranked[:MOST_FINDINGS],
-        findings_left_out=max(len(ranked) - MOST_FINDINGS, 0),
-        severities={severity: len(list(group)) for severity, group in groupby(ranked, lambda item: item.severity)},
+        delays=delays,
         comparison=comparison,
+        **findings_context(findings),
     )
 
 

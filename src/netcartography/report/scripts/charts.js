@@ -1,6 +1,7 @@
 // What every Plotly chart shares.
 import { token } from "netcarto/colours.js";
-import { fontFamily, html } from "netcarto/dom.js";
+import { fontFamily, html, largest, textWidth } from "netcarto/dom.js";
+import { shorten } from "netcarto/format.js";
 import { hideTooltip, showTooltip } from "netcarto/tooltip.js";
 
 /** Empty an element, and release the charts in it. */
@@ -37,6 +38,39 @@ export const timeBand = (from, to, fillcolor, opacity) => ({
 
 export const colourScale = (colours, from = 0, to = 1) =>
   colours.map((colour, at) => [from + ((to - from) * at) / (colours.length - 1), colour]);
+
+export const ramp = (colours) => html("i", { class: "ramp", style: `background:linear-gradient(90deg,${colours})` });
+
+/** One heat map holds four states of cell, each in its own stretch of the colour scale. `code` gives a cell's value. */
+export function stateScale(measured, estimated) {
+  const starts = { measured: 0, estimated: 2, down: 4, unknown: 8 };
+  const colorscale = [...colourScale(measured, 0, 1 / 8), ...colourScale(estimated, 2 / 8, 3 / 8), [4 / 8, token("alarm")], [1, token("blank")]];
+  return {
+    code: (state, share) => starts[state] + (starts[state] < starts.down ? Math.min(share, 1) : 0),
+    trace: { type: "heatmap", zmin: 0, zmax: starts.unknown, showscale: false, ygap: 1, colorscale },
+  };
+}
+
+const [ROW_PIXELS, NAME_SIZE] = [15, 10.5];
+
+/** Sizes the element for a named row each, with time along the top. */
+export function heatLayout(element, names, left) {
+  element.style.height = `${Math.max(names.length, 1) * ROW_PIXELS + 42}px`;
+  return {
+    height: element.clientHeight,
+    margin: { l: left, r: 12, t: 36, b: 6 },
+    xaxis: timeAxis({ side: "top", showgrid: false, ticks: "outside", ticklen: 3, tickcolor: token("faint") }),
+    yaxis: {
+      ...namedAxis(names), range: [names.length - 0.5, -0.5], dtick: 1, fixedrange: true, ticklabelstandoff: 6, tickfont: { size: NAME_SIZE },
+    },
+  };
+}
+
+/** The names of a heat map's rows as they fit, and the margin that they need. */
+export function rowNames(names) {
+  const short = names.map((name) => shorten(name, Math.min(44, Math.floor(innerWidth / 24))));
+  return { names: short, left: Math.max(64, largest(short.map((name) => textWidth(name, NAME_SIZE))) + 20) };
+}
 
 let loading;
 

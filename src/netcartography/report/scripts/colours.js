@@ -7,7 +7,7 @@ export const ESTIMATED_RAMP = ["#fdf8e6", "#f6e3a4", "#e3b84c", "#a97613", "#543
 const BLUES = ["#8fc0e2", "#57a0d4", "#2b7bbf", "#19529a", "#0f2a5c"];
 
 /** Classes of load. `bounds` separate the `colours`, and `of` gives the figure that is classed. */
-function classes(name, bounds, colours, label, of) {
+export function classes(name, bounds, colours, label, of) {
   const colour = (value) => colours[bounds.filter((bound) => value >= bound).length];
   return { name, bounds, colours, label, of, colour };
 }

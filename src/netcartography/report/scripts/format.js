@@ -10,6 +10,7 @@ function withPrefix(value, unit) {
 export const rate = (bitsPerSecond) => withPrefix(bitsPerSecond, "b/s");
 export const volume = (octets) => withPrefix(octets, "B");
 export const signedRate = (change) => (change < 0 ? "−" : "+") + rate(Math.abs(change));
+export const milliseconds = (delay) => `${Number(delay.toPrecision(delay < 1000 ? 3 : 5))} ms`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
 export function duration(milliseconds) {

@@ -1,23 +1,19 @@
 // The heat map of links by time, under a chart of the counter that the reader chose.
-import { chartTime, colourScale, namedAxis, plot, timeAxis } from "netcarto/charts.js";
-import { ESTIMATED_RAMP, MEASURED_RAMP, token } from "netcarto/colours.js";
+import { chartTime, heatLayout, plot, ramp, rowNames, stateScale } from "netcarto/charts.js";
+import { ESTIMATED_RAMP, MEASURED_RAMP } from "netcarto/colours.js";
 import { plotCounter } from "netcarto/counter-chart.js";
-import { drawLazily, html, largest, range, textWidth } from "netcarto/dom.js";
-import { duration, moment, rate, shorten } from "netcarto/format.js";
+import { drawLazily, html, largest, range } from "netcarto/dom.js";
+import { duration, moment, rate } from "netcarto/format.js";
 import { describe } from "netcarto/loads.js";
 
-const [ROWS_AT_FIRST, ROW_PIXELS, NAME_LETTERS, NAME_SIZE, COLUMN_PIXELS] = [40, 15, 44, 10.5, 2];
-const MOST_ROWS = 1000;
-// One trace holds four kinds of cell, each in its own stretch of the colour scale.
-const [MEASURED, ESTIMATED, DOWN, UNKNOWN] = [0, 2, 4, 8];
+const [ROWS_AT_FIRST, MOST_ROWS, COLUMN_PIXELS] = [40, 1000, 2];
 
 export class LinkHistory {
   constructor(card, loads, { onFrame }) {
     const [heat, chart] = [card.querySelector(".heat"), card.querySelector(".counter-chart")];
     Object.assign(this, { card, loads, onFrame, heat, search: card.querySelector("input") });
     [this.rows, this.shade] = [card.querySelector(".rows"), card.querySelector(".shade")];
-    this.names = loads.counters.map(({ name }) => shorten(name, Math.min(NAME_LETTERS, Math.floor(innerWidth / 24))));
-    this.left = Math.max(64, largest(this.names.map((name) => textWidth(name, NAME_SIZE))) + 20);
+    Object.assign(this, rowNames(loads.counters.map(({ name }) => name)));
     this.redraw = drawLazily(heat, () => this.draw());
     this.redrawChart = drawLazily(chart, () => {
       card.querySelector(".counter-name").textContent = loads.counters[this.counter].name;
@@ -84,32 +80,14 @@ export class LinkHistory {
     const width = Math.ceil((COLUMN_PIXELS * loads.frames) / Math.max(heat.clientWidth - this.left, 100));
     const firsts = range(Math.ceil(loads.frames / width)).map((column) => column * width);
     const frames = rows.map((counter) => firsts.map((first) => this.peakFrame(counter, first, width)));
+    const scale = stateScale(MEASURED_RAMP, ESTIMATED_RAMP.slice(1));
     const z = rows.map((counter, row) => frames[row].map((frame) => {
       const state = loads.state(counter, frame);
-      const share = loads.values.at(counter, frame) / darkest(counter);
-      const loaded = (state === "measured" ? MEASURED : ESTIMATED) + Math.min(share, 1);
-      return { down: DOWN, unknown: UNKNOWN }[state] ?? loaded;
+      return scale.code(state === "misread" ? "estimated" : state, loads.values.at(counter, frame) / darkest(counter));
     }));
     this.explain(rows.length, total, inWords, width);
-    heat.style.height = `${Math.max(rows.length, 1) * ROW_PIXELS + 42}px`;
-    plot(heat, [{
-      type: "heatmap", z, x: [...firsts, loads.frames].map((frame) => chartTime(loads.timeOf(frame))), y: range(rows.length),
-      zmin: 0, zmax: UNKNOWN, showscale: false, ygap: 1,
-      colorscale: [
-        ...colourScale(MEASURED_RAMP, MEASURED / UNKNOWN, (MEASURED + 1) / UNKNOWN),
-        ...colourScale(ESTIMATED_RAMP.slice(1), ESTIMATED / UNKNOWN, (ESTIMATED + 1) / UNKNOWN),
-        [DOWN / UNKNOWN, token("alarm")],
-        [1, token("blank")],
-      ],
-    }], {
-      height: heat.clientHeight,
-      margin: { l: this.left, r: 12, t: 36, b: 6 },
-      xaxis: timeAxis({ side: "top", showgrid: false, ticks: "outside", ticklen: 3, tickcolor: token("faint") }),
-      yaxis: {
-        ...namedAxis(rows.map((counter) => this.names[counter])),
-        range: [rows.length - 0.5, -0.5], dtick: 1, fixedrange: true, ticklabelstandoff: 6, tickfont: { size: NAME_SIZE },
-      },
-    }, {
+    const x = [...firsts, loads.frames].map((frame) => chartTime(loads.timeOf(frame)));
+    plot(heat, [{ ...scale.trace, z, x, y: range(rows.length) }], heatLayout(heat, rows.map((counter) => this.names[counter]), this.left), {
       describe: ({ pointIndex: [row, column] }) => {
         const reading = loads.reading(rows[row], frames[row][column]);
         return [reading.name, moment(loads.timeOf(frames[row][column])), ...describe(reading)];
@@ -122,7 +100,6 @@ export class LinkHistory {
   }
 
   explain(shown, total, top, width) {
-    const ramp = (colours) => html("i", { class: "ramp", style: `background:linear-gradient(90deg,${colours})` });
     const cell = duration(width * this.loads.width * this.loads.clock.step);
     this.card.querySelector(".heat-keys").replaceChildren(
       html("span", {}, `${shown} of ${total}, busiest first. A cell is the peak of ${cell}, from 0 to ${top}:`),

@@ -2,7 +2,7 @@
 import { token } from "netcarto/colours.js";
 import { html, largest } from "netcarto/dom.js";
 import { describe } from "netcarto/loads.js";
-import { NetworkMap } from "netcarto/map.js";
+import { legendKey as key, NetworkMap, scaleSteps } from "netcarto/map.js";
 
 export class LoadMap {
   constructor(card, network, loads, onCounter) {
@@ -43,13 +43,10 @@ export class LoadMap {
   }
 
   explain(scale) {
-    const key = (look, text) => html("span", {}, html("i", { class: `key ${look}` }), text);
     const { counters, onLinks } = this.loads;
     const unscaled = onLinks.some((counter) => Number.isNaN(scale.of(1, counters[counter].capacity)));
     const guessed = this.network.geographic && this.network.routers.some(({ located }) => !located);
-    const steps = scale.colours.map((colour, at) =>
-      html("span", { style: `color:${colour}` }, at > 0 && html("b", {}, scale.label(scale.bounds[at - 1]))));
-    this.legend.replaceChildren(html("div", { class: `steps ${scale.name.toLowerCase()}` }, steps), html("div", { class: "keys" },
+    this.legend.replaceChildren(scaleSteps(scale), html("div", { class: "keys" },
       key("estimated", "estimated"), key("down", "down"), key("unknown", "no data"),
       unscaled && key("unscaled", "no capacity given"), guessed && key("guessed", "no coordinates")));
   }

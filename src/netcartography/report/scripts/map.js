@@ -9,6 +9,12 @@ import { Viewport } from "netcarto/viewport.js";
 const NOWHERE = { links: [], routers: [] };
 const AREA_PER_INK = 170; // square pixels of map for each pixel of a name's length
 
+/** The legend of a scale of colour classes. */
+export const scaleSteps = (scale) => html("div", { class: `steps ${scale.name.toLowerCase()}` }, scale.colours.map((colour, at) =>
+  html("span", { style: `color:${colour}` }, at > 0 && html("b", {}, scale.label(scale.bounds[at - 1])))));
+
+export const legendKey = (look, text) => html("span", {}, html("i", { class: `key ${look}` }), text);
+
 export class NetworkMap {
   /**
    * `describeLink(link)` gives a tooltip's lines, and `onLink(link)` is told of a click. Both get link numbers.
