@@ -42,6 +42,14 @@ def cases():
     )
 
 
+def refuse(path):
+    try:
+        nc.read_loads(path)
+    except nc.InputError:
+        return
+    raise AssertionError(f"{path} was accepted")
+
+
 def main():
     pa.set_cpu_count(1)
     with tempfile.TemporaryDirectory() as folder:
@@ -52,6 +60,11 @@ def main():
                 lambda path=path, options=options: nc.read_loads(path, **options), lambda path=path: pd.read_csv(path)
             )
             print(f"{name:<38}{ours:>9.2f} s{theirs:>8.2f} s{ours / theirs:>7.2f}")
+        misdated = (
+            rates(20_000, 500).round().rename(index={pd.Timestamp("2024-03-02T00:00Z"): pd.Timestamp(0, tz="UTC")})
+        )
+        [path] = write_outputs(folder, {"loads": misdated})
+        print(f"refusing 20,000 x 500 with one time in 1970: {best_times(lambda: refuse(path))[0]:.2f} s")
         for name, demands in (("whole numbers", rates(2016, 6162).round()), ("17 digits", rates(2016, 6162))):
             [seconds] = best_times(lambda demands=demands: write_outputs(folder, {"demands": demands}))
             size = Path(folder, "demands.csv").stat().st_size

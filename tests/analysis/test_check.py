@@ -174,7 +174,7 @@ def test_flows_are_not_routed_on_a_very_large_network(loads, monkeypatch):
     assert [finding.kind for finding in nc.check(loads, TOPOLOGY).findings] == ["factor_of_8", "flows_unchecked"]
 
 
-def test_a_link_that_is_idle_for_a_day_is_no_incident():
+def test_a_link_that_is_idle_or_constant_is_no_incident():
     stub = nc.Topology.from_links([*LINKS, ("A", "Z")])
     loads = SIMULATED.loads.assign(**{"A->Z": 0.0, "Z->A": 1200.0})
     incidents = nc.detect(loads, stub).incidents

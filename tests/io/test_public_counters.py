@@ -12,10 +12,7 @@ from netcartography.cli import main
 def check_and_fill(path, folder, *options):
     for command in ("check", "fill"):
         main([command, "--loads", str(path), "--out", str(folder), *options])
-    rates, loads = (
-        pd.read_csv(folder / f"{name}.csv", index_col="time", float_precision="round_trip")
-        for name in ("rates", "loads")
-    )
+    rates, loads = (pd.read_csv(folder / f"{name}.csv", index_col="time") for name in ("rates", "loads"))
     assert (loads >= 0).all(axis=None)
     assert_array_equal(loads.where(rates.notna()), rates)
     return rates, pd.read_csv(folder / "findings.csv")

@@ -66,3 +66,16 @@ def test_skewed_polls_and_a_reboot_give_the_same_incidents_from_each_source(prog
     rates = nc.read_loads(long_table(ports), TOPOLOGY, counters=True)
     assert rates["fra:in"].isna().sum() == 1
     assert_alike(*incidents_by_source(program, tmp_path, rates, ports))
+
+
+def test_a_first_report_needs_no_topology_file(program, tmp_path, simulation):
+    ports = poll_ports(simulation.loads.iloc[:288], TOPOLOGY, np.random.default_rng(0), skew=299, jitter=5)
+    rrds, listing = write_librenms(program("rrdtool"), tmp_path, ports)
+    load_history(program("promtool"), tmp_path, snmp_series(ports, "snmp"))
+    with serving(program("prometheus"), tmp_path) as address:
+        for name, source in (("live", [f"http://{address}", *PERIOD]), ("files", [rrds, "--rrd-ports", listing])):
+            arguments = list(map(str, ["--out", tmp_path / name, "--loads", *source]))
+            main(["check", *arguments])
+            main(["analyze", "--topology", str(draft := tmp_path / name / "draft_topology.csv"), *arguments])
+            assert {label.replace(".example.net", "") for label in nc.read_topology(draft).labels} == {*TOPOLOGY.labels}
+            assert (tmp_path / name / "report.html").exists()

@@ -103,4 +103,4 @@ def read_text(path: Path) -> str:
 def read_utf8(path: Path) -> bytes:
     found = _decoded(path)
     # Encoding a large file again, only to get the same bytes, would add a tenth to the time that reading takes.
-    return found.raw if found.encoding == "utf_8" and not found.bom else str(found).encode()
+    return bytes(found.raw) if found.encoding == "utf_8" and not found.bom else str(found).encode()

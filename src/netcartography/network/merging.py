@@ -56,8 +56,8 @@ def _both_ends(
 ) -> Floats:
     """The sender's count, with its gaps filled from the receiver's unless the two disagree."""
     sent, received = sender.rates, receiver.rates
-    ends = sent.values, received.values
-    if mismatch(*ends, LEAST_SHARED) > 3 * AGREE and not mismatch(*map(coarsened, ends)) <= 3 * AGREE:
+    apart = mismatch(sent.values, received.values, LEAST_SHARED) > 3 * AGREE
+    if apart and not mismatch(coarsened(sent.values), coarsened(received.values)) <= 3 * AGREE:
         finding, trust_receiver = _disagreement(counter, sender, receiver, ports)
         findings.append(finding)
         return received.values if trust_receiver else sent.values
