@@ -66,7 +66,7 @@ def detect_observations(
             findings += (Finding("note", "allowance", "", message),)
     return Detection(
         found=tuple(sorted(found, key=lambda incident: incident.identity)),
-        expected=_expected(observations, found),
+        expected=expected_loads(observations, found),
         findings=findings,
         sources=observations.sources,
     )
@@ -97,7 +97,7 @@ def _latest(updates: Iterable[list[Incident]]) -> list[Incident]:
     return list({incident.identity: incident for update in updates for incident in update}.values())
 
 
-def _expected(observations: Observations, found: list[Incident]) -> pd.DataFrame:
+def expected_loads(observations: Observations, found: Iterable[Incident]) -> pd.DataFrame:
     """Each counter, smoothed, and bridged across the incidents for which it is evidence."""
     calm, column = observations.values.copy(), {name: number for number, name in enumerate(observations.counters)}
     for incident in found:

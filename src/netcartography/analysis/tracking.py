@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from netcartography.methods.changes.gaps import usable
 from netcartography.network.routing import Routing, build_routing
 from netcartography.network.topology import Topology
 from netcartography.numerics.arrays import Floats
-from netcartography.numerics.state import load_state, part_of, save_state, with_prefixes
+from netcartography.numerics.state import StateFile, load_state, part_of, save_state, with_prefixes
 
 WARM_UP = 36  # samples
 LONGEST_SILENCE = pd.Timedelta(days=2)
@@ -56,12 +55,24 @@ class IncidentTracker:
         self._count = 0
 
     @property
+    def counters(self) -> tuple[str, ...]:
+        return self._routing.counters
+
+    @property
+    def ready(self) -> bool:
+        """Whether the warm-up is over."""
+        return self._pursuit is not None
+
+    @property
+    def open(self) -> tuple[Incident, ...]:
+        """The incidents that are going on, or that ended so lately that a new sample could still extend them."""
+        return (*self._faults, *self._alerts.open) if self._alerts else ()
+
+    @property
     def ongoing(self) -> tuple[Incident, ...]:
         """The incidents whose last sample is the latest."""
-        if self._alerts is None:
-            return ()
-        now = self._alerts.clock.time(self._count - 1)
-        return tuple(each for each in (*self._faults, *self._alerts.open) if each.end == now)
+        now = self._alerts and self._alerts.clock.time(self._count - 1)
+        return tuple(each for each in self.open if each.end == now)
 
     def update(self, sample: pd.Series | Mapping[str, float] | ArrayLike, time: object = None) -> list[Incident]:
         """Take one poll of the counters, in bit/s, and return the incidents that it opened or changed.
@@ -123,7 +134,7 @@ class IncidentTracker:
         if self._pursuit:
             self._pursuit.reroute(routing)
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: StateFile) -> None:
         alerts = self._alerts
         settings = {
             "counters": self._routing.counters,
@@ -143,14 +154,13 @@ class IncidentTracker:
         save_state(path, STATE_KIND, STATE_VERSION, arrays)
 
     @classmethod
-    def load(cls, path: str | PathLike[str], topology: Topology) -> "IncidentTracker":
+    def load(cls, path: StateFile, topology: Topology, *, max_per_day: float | None = None) -> "IncidentTracker":
         """Resume a saved tracker. A topology that has changed since is taken as by `set_topology`."""
         state = load_state(path, STATE_KIND, STATE_VERSION)
         own = part_of(state, "own")
         settings = json.loads(own["settings"].item())
-        tracker = cls(
-            topology, settings["counters"], pd.Timedelta(settings["step"]), max_per_day=settings["max_per_day"]
-        )
+        allowance = settings["max_per_day"] if max_per_day is None else max_per_day
+        tracker = cls(topology, settings["counters"], pd.Timedelta(settings["step"]), max_per_day=allowance)
         fingerprint = _fingerprint(tracker._routing)
         if list(topology.nodes) != settings["nodes"] or len(fingerprint) != len(own["routing"]):
             raise InputError(f"{path} was saved for other routers than this topology has. Start a new tracker.")

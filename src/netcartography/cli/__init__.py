@@ -8,7 +8,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from netcartography.errors import InputError
 
-COMMANDS = ("demo", "analyze", "detect", "fill", "demands", "check", "simulate")
+COMMANDS = ("demo", "analyze", "detect", "fill", "demands", "check", "delays", "probes", "pca", "cascades", "simulate", "watch")
 BAD_INPUT = 2
 
 

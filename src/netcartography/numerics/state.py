@@ -4,30 +4,34 @@ import zipfile
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from netcartography.errors import InputError
 
+StateFile = str | PathLike[str] | BinaryIO
 
-def save_state(path: str | PathLike[str], kind: str, version: int, arrays: Mapping[str, ArrayLike]) -> None:
+
+def save_state(path: StateFile, kind: str, version: int, arrays: Mapping[str, ArrayLike]) -> None:
     """An earlier file at `path` is replaced only once the new one is whole."""
-    path = Path(path)
-    staging = path.with_name(f".{path.name}.writing")
-    contents: dict[str, Any] = {**arrays, "_kind": kind, "_version": version}
+    if not isinstance(path, str | PathLike):
+        contents: dict[str, Any] = {**arrays, "_kind": kind, "_version": version}
+        np.savez(path, allow_pickle=False, **contents)
+        return
+    staging = Path(path).with_name(f".{Path(path).name}.writing")
     try:
         with staging.open("wb") as file:
-            np.savez(file, allow_pickle=False, **contents)
+            save_state(file, kind, version, arrays)
         staging.replace(path)
     finally:
         staging.unlink(missing_ok=True)
 
 
-def load_state(path: str | PathLike[str], kind: str, version: int) -> dict[str, np.ndarray]:
+def load_state(path: StateFile, kind: str, version: int) -> dict[str, np.ndarray]:
     try:
-        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
+        with np.lib.npyio.NpzFile(path) as saved:  # type: ignore[arg-type]
             arrays = dict(saved)
         saved_kind, saved_version = str(arrays.pop("_kind")), int(arrays.pop("_version"))
     except (zipfile.BadZipFile, KeyError, ValueError) as error:

@@ -90,5 +90,6 @@ def plant_flow_changes(
         else:
             change = -shape / shape.max() * random.uniform(0.6, 0.99) * flows[flow, span]
         flows[flow, span] += change
-        changes.append(FlowChange(span, flow, change / flows[flow, span]))
+        share = np.divide(change, flows[flow, span], out=np.zeros(length), where=flows[flow, span] > 0)
+        changes.append(FlowChange(span, flow, share))
     return changes

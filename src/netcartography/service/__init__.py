@@ -1,0 +1,1 @@
+"""`netcarto watch`: the live service."""
