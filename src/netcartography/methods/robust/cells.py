@@ -9,7 +9,7 @@ from netcartography.methods.robust.outlier_step import Loss, kept_share, row_nor
 from netcartography.methods.robust.reweighting import OutlierRule, RobustFit, settle
 from netcartography.methods.robust.scales import NEGLIGIBLE, medians
 from netcartography.methods.robust.screening import NOISE_RANGE, column_noise
-from netcartography.methods.robust.subspace import Subspace, fit_subspace, weighted_scores
+from netcartography.methods.robust.subspace import Subspace, blocks, fit_subspace, weighted_scores
 from netcartography.numerics.arrays import Floats
 
 CLIP = 2.5  # standard deviations
@@ -81,20 +81,29 @@ def fit_cells(data: Floats, start: Subspace, level: float, rule: OutlierRule) ->
         rule = replace(rule, noise_level=level)
     rule = rule.fixed(np.empty(0), 1)
     seen, values = ~np.isnan(data), np.nan_to_num(data)
-    weights = np.zeros_like(values)
+    weights, given = np.zeros_like(values), slice(None) if seen.all() else seen.ravel()
 
     def sizes(factors: Factors) -> Floats:
-        return np.abs(values - factors.subspace.fitted(factors.scores))[seen]
+        errors = factors.subspace.fitted(factors.scores)
+        errors -= values
+        return np.abs(errors, out=errors).ravel()[given]
 
     def refit(kept: Floats, factors: Factors) -> tuple[Factors, Floats]:
-        weights[seen] = kept
+        weights.ravel()[given] = kept
         scores = _scores(factors.subspace, values - factors.subspace.mean, weights)
         design = np.vstack([np.ones(len(scores)), scores.T / np.sqrt(factors.subspace.variances)[:, None]])
-        loadings = weighted_scores(values.T, weights.T, design, 1e-9)
+        # A column that is often set aside is drawn towards a constant, or it would swing wildly where it is unseen.
+        prior = np.outer(
+            1 - np.mean(seen if rule.loss == "huber" else weights, axis=0),
+            np.r_[0, data.shape[1] * factors.subspace.ridge],
+        )
+        loadings = weighted_scores(values.T, weights.T, design, prior + 1e-9)
         factors = _principal_factors(design[1:].T, loadings[:, 1:], loadings[:, 0], start.noise)
         return factors, sizes(factors)
 
-    first = Factors(start, project_cells(start, data, CLIP * level, "huber" if rule.loss == "huber" else "log")[0])
+    loss: Loss = "huber" if rule.loss == "huber" else "log"
+    scores = [project_cells(start, data[rows], CLIP * level, loss)[0] for rows in blocks(*data.shape)]
+    first = Factors(start, np.vstack(scores))
     return settle(refit, first, sizes(first), rule)
 
 

@@ -64,15 +64,14 @@ class RobustModel:
         return whole
 
     def log_likelihoods(self, data: np.ndarray) -> Floats:
-        """Under probabilistic PCA, up to a constant. A gap counts as typical, and no cell as beyond the cutoff."""
-        subspace, result = self.subspace, np.empty(len(data))
-        noise = max(subspace.noise, NEGLIGIBLE**2)
-        volume = (
-            np.log(subspace.variances).sum() + subspace.freedom * np.log(noise) + 2 * np.log(self.scaling.scale).sum()
-        )
-        for rows, part, residuals in self._in_blocks(data):
-            off = subspace.off(data[rows], np.clip(residuals, -self.off_cutoff, self.off_cutoff))
-            result[rows] = -(subspace.within(part.scores) ** 2 + off**2 / noise + volume) / 2
+        """Under probabilistic PCA. An outlying cell counts as if it lay at the cutoff."""
+        result = np.empty(len(data))
+        for rows in blocks(*data.shape):
+            working = self.scaling.apply(data[rows])
+            if self.kind == "cells":
+                residuals = self.project(working)[1]
+                working -= outlier_part(residuals, np.abs(residuals), self.off_cutoff, "huber")
+            result[rows] = self.subspace.log_likelihoods(working) - ~np.isnan(working) @ np.log(self.scaling.scale)
         return result
 
     def outliers(self, data: np.ndarray) -> np.ndarray:

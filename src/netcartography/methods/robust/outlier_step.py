@@ -28,10 +28,10 @@ def kept_share(sizes: Floats, threshold: float, loss: Loss) -> Floats:
     """
     if loss == "trimmed":
         return (sizes <= threshold).astype(float)
-    ratio = np.maximum(sizes / threshold, 1)
-    if loss == "huber":
-        return np.reciprocal(ratio, out=ratio)
-    return 2 / (ratio * (ratio + 1 + np.sqrt((ratio - 1) * (ratio + 3))))
+    beyond, shares = sizes > threshold, np.ones_like(sizes, float)
+    ratio = sizes[beyond] / threshold
+    shares[beyond] = (1 if loss == "huber" else 2 / (ratio + 1 + np.sqrt((ratio - 1) * (ratio + 3)))) / ratio
+    return shares
 
 
 def outlier_part(residuals: Floats, sizes: Floats, threshold: float, loss: Loss) -> Floats:

@@ -143,8 +143,12 @@ def settle(
             return RobustFit(model, sizes, weights, threshold, rule.loss, convergence)
         earlier, iteration = sizes, iteration + 1
         model, sizes = refit(weights, model)
-        change = float(np.sqrt(weights @ (sizes - earlier) ** 2 / (weights @ earlier**2 + weights.sum() * floor**2)))
-        change = 0.0 if weights @ sizes**2 <= weights.sum() * (floor / 10) ** 2 else change
+        moved, spread, negligible = sizes - earlier, _weighted_square(weights, sizes), weights.sum() * floor**2
+        change = (_weighted_square(weights, moved) / (spread + negligible)) ** 0.5 if spread > negligible / 100 else 0.0
+
+
+def _weighted_square(weights: Floats, values: Floats) -> float:
+    return float(np.einsum("i,i,i", weights, values, values))
 
 
 def concentrate(

@@ -62,12 +62,15 @@ def cutoff(distances: Floats, freedom: float, false_alarms: float, floor: float 
     """The distance that this share of ordinary rows would exceed.
 
     The cube root of a squared distance is nearly normal (Wilson and Hilferty), so its median and median deviation give
-    the quantile. Ties cannot narrow it below what a round normal cloud in `freedom` dimensions would have.
+    the quantile. Ties cannot narrow it below what a round normal cloud in `freedom` dimensions would have. In a feature
+    space, where `freedom` is infinite, distances are more skewed, and the upper quartile has a say too.
     """
     roots = np.cbrt(distances) ** 2
-    centre = medians(roots[None])[0]
-    deviation = medians(np.abs(roots - centre)[None])[0] / NORMAL_MEDIAN
-    spread = max(deviation, centre * np.sqrt(2 / (9 * max(freedom, 1))), centre * NEGLIGIBLE)
+    centre = np.median(roots)
+    deviation = np.median(np.abs(roots - centre))
+    if freedom == np.inf:
+        deviation = max(deviation, np.quantile(roots, 0.75) - centre)
+    spread = max(deviation / NORMAL_MEDIAN, centre * np.sqrt(2 / (9 * max(freedom, 1))), centre * NEGLIGIBLE)
     return max(float((centre - ndtri(false_alarms) * spread) ** 1.5), floor)
 
 

@@ -1,5 +1,6 @@
 """An affine subspace with a spread along each axis and noise off it, and its weighted fit to rows with gaps."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,7 +52,7 @@ class Subspace:
         return scores, residuals
 
     def fitted(self, scores: Floats) -> Floats:
-        return scores @ self.basis + self.mean
+        return np.column_stack([scores, np.ones(len(scores))]) @ np.vstack([self.basis, self.mean])
 
     @property
     def spreads(self) -> Floats:
@@ -86,6 +87,16 @@ class Subspace:
             off[rows], within[rows] = self.off(data[rows], residuals), self.within(scores)
         return off, within
 
+    def log_likelihoods(self, data: Floats) -> Floats:
+        """Of the values seen in each row, under probabilistic PCA."""
+        seen, centred = ~np.isnan(data), np.nan_to_num(data - self.mean)
+        noise = max(self.noise, NEGLIGIBLE**2)
+        ridge = noise / np.maximum(self.variances - noise, NEGLIGIBLE * noise)
+        scores = weighted_scores(centred, seen, self.basis, ridge)
+        misfit = row_norms((centred - scores @ self.basis) * seen) ** 2 + scores**2 @ ridge
+        volumes = np.concatenate([np.linalg.slogdet(grams)[1] for _, grams in _weighted_grams(seen, self.basis, ridge)])
+        return -(misfit / noise + volumes - np.log(ridge).sum() + seen.sum(axis=1) * np.log(2 * np.pi * noise)) / 2
+
     def fill(self, data: Floats) -> Floats:
         missing = np.isnan(data)
         return np.where(missing, self.fitted(self.project(data)[0]), data) if missing.any() else data
@@ -110,16 +121,20 @@ def blocks(rows: int, width: int) -> list[slice]:
 
 def weighted_scores(targets: Floats, weights: np.ndarray, basis: Floats, ridge: float | Floats) -> Floats:
     """For each row x, the s that minimises Σⱼ wⱼ(xⱼ − (s·basis)ⱼ)² + Σₖ ridgeₖ·sₖ². Rows may differ in `ridge`."""
-    rank = len(basis)
     scores = (targets * weights) @ basis.T
-    for rows in blocks(len(targets), rank**2):
-        grams = np.zeros((len(scores[rows]), rank**2))
-        grams[:, :: rank + 1] = np.broadcast_to(ridge, scores.shape)[rows]
-        for columns in blocks(basis.shape[1], rank**2):
-            part = basis[:, columns]
-            grams += weights[rows, columns] @ (part[:, None] * part).reshape(rank**2, -1).T
-        scores[rows] = np.linalg.solve(grams.reshape(-1, rank, rank), scores[rows, :, None])[..., 0]
+    for rows, grams in _weighted_grams(weights, basis, ridge):
+        scores[rows] = np.linalg.solve(grams, scores[rows, :, None])[..., 0]
     return scores
+
+
+def _weighted_grams(weights: np.ndarray, basis: Floats, ridge: float | Floats) -> Iterator[tuple[slice, Floats]]:
+    from netcartography.methods.robust.weighted_grams import weighted_grams
+
+    rank, design, whole = len(basis), np.ascontiguousarray(basis.T), basis @ basis.T
+    for rows in blocks(len(weights), max(rank**2, len(design))):
+        grams = weighted_grams(np.ascontiguousarray(weights[rows], float), design, whole)
+        grams.reshape(-1, rank**2)[:, :: rank + 1] += np.broadcast_to(ridge, (len(weights), rank))[rows]
+        yield rows, grams
 
 
 def fit_subspace(data: Floats, weights: Floats, rank: int | None, previous: Subspace | None = None) -> Subspace:
