@@ -14,7 +14,7 @@ from netcartography.simulation.events import draw_failures, plant_flow_changes
 from netcartography.simulation.planted import planted_table
 from netcartography.simulation.polling import draw_lost_polls, draw_misreads
 
-PER_DAY, NOISE, LOST_POLLS = 10, 0.005, 0.05
+PER_DAY, NOISE = 10, 0.005
 FIRST_DAY = pd.Timedelta("1D")  # not scored, as the online methods are still learning
 PLAIN = 4.0  # standard errors
 
@@ -70,8 +70,13 @@ class Trial:
         return twins / len(planted), faint / len(planted)
 
 
-def plant(backbone: Backbone, seed: int, edge_counters: bool = True, faults: bool = False) -> Trial:
-    """With `faults`, a link fails every third day, a counter misreads once a day, and 5% of polls are lost."""
+def plant(
+    backbone: Backbone, seed: int, edge_counters: bool = True, faults: bool = False, lost: float = 0, skew: float = 0
+) -> Trial:
+    """With `faults`, a link fails every third day and a counter misreads once a day.
+
+    `lost` is the share of polls that are lost. Each router is polled late by up to `skew` of a step.
+    """
     random, time, routing = np.random.default_rng(seed), backbone.flows.index, nc.build_routing(backbone.topology)
     step_s, days = (time[1] - time[0]).total_seconds(), (time[-1] - time[0]) / pd.Timedelta("1D")
     flows = backbone.flows.to_numpy().T.copy()
@@ -82,14 +87,17 @@ def plant(backbone: Backbone, seed: int, edge_counters: bool = True, faults: boo
     loads = carry(flows, routing, failures)[: len(counters)]
     misreads = draw_misreads(loads, step_s, faults * round(days), random)
     readings = loads * (1 + NOISE * random.normal(size=loads.shape))
-    lost = draw_lost_polls(backbone.topology, loads.shape, step_s, faults * LOST_POLLS, random)
+    gaps = draw_lost_polls(backbone.topology, loads.shape, step_s, lost, random)
+    routers = np.arange(len(backbone.topology.nodes))
+    late = random.uniform(0, skew, len(routers))[np.r_[backbone.topology.ends[:, 0], routers, routers]][: len(counters)]
+    readings[:, 1:] -= late[:, None] * np.diff(readings)
     for misread in misreads:
         readings[misread.counter, misread.span] *= misread.factor
-        lost[misread.counter, misread.span] = False
+        gaps[misread.counter, misread.span] = False
     planted = planted_table(routing, time, changes, flows, failures, usual, misreads, loads)
     return Trial(
         nc.build_routing(backbone.topology, counters),
-        pd.DataFrame(np.where(lost, np.nan, readings).T, time, list(counters)),
+        pd.DataFrame(np.where(gaps, np.nan, readings).T, time, list(counters)),
         backbone.flows,
         pd.DataFrame(flows.T, time, backbone.flows.columns),
         planted[planted["start"] >= time[0] + FIRST_DAY].reset_index(drop=True),

@@ -12,12 +12,14 @@ from benchmarks.incident_trials import Trial, plant
 
 CASES = {
     "all counters": {},
-    "faults": {"faults": True},
+    "faults": {"faults": True, "lost": 0.05},
     "backbone only": {"edge_counters": False},
+    "20% lost": {"lost": 0.2},
+    "skewed polls": {"skew": 0.3},
     "online": {},
 }
 METHODS = ("pursuit", "low-rank", "pca", "bands")
-CONFIDENCES = [0, 0.8, 0.9, 0.97, 0.99, 1]
+CONFIDENCES = [0, 0.9, 0.97, 0.99, 1]
 
 
 def figures(trial: Trial, found: pd.DataFrame) -> dict[str, float]:
