@@ -44,3 +44,11 @@ def test_smoother_equals_the_joint_gaussian(seed, times, size, sources, lost):
 def test_a_history_too_long_to_store_gives_the_same_answer(monkeypatch, stored_rows):
     monkeypatch.setattr(kalman, "STORED_BYTES", stored_rows * 16 * 7**2)
     assert_equals_joint_gaussian(*random_model(0, 11, 7, 9, 0.3))
+
+
+@given(st.integers(0, 999), st.integers(1, 30), st.integers(1, 12), st.sampled_from([0, 0.3, 0.9]))
+def test_independent_rows_are_weighed_as_the_smoother_weighs_spikes_alone(seed, size, sources, lost):
+    data, shapes, decay, steps, spikes, noise = random_model(seed, 4, size, sources, lost)
+    found = kalman.weigh_rows(data, shapes, spikes, noise)
+    expected = kalman.smooth(data, shapes, decay, 0 * steps, spikes, noise).spikes
+    np.testing.assert_allclose([found.score, found.information], [expected.score, expected.information], atol=1e-7)

@@ -328,3 +328,34 @@ def _smooth_back(
         _project(sources, N, step_information[t])
         for source in range(step_information.shape[1]):
             step_information[t, source] /= decay**2
+
+
+def weigh_rows(data: Floats, shapes: Floats, variance: Floats, noise: Floats) -> Evidence:
+    """The evidence on sources of this `variance` if the rows are independent, each A·source + noise."""
+    scores, information = np.zeros(data.shape), np.empty(variance.shape)
+    given = (np.ascontiguousarray(part, float) for part in (data, variance, noise))
+    _weigh_rows(*given, _index_sources(shapes), scores, information)
+    return Evidence(scores @ shapes, information)
+
+
+@compiled
+def _weigh_rows(
+    data: Floats, variance: Floats, noise: Floats, sources: _Sources, scores: Floats, information: Floats
+) -> None:
+    size = data.shape[1]
+    half, precision = np.empty((size, size)), np.empty((size, size))
+    for t in range(len(data)):
+        _spread(sources, variance[t], variance[t], half, precision)
+        order, seen = _seen_first(data[t])
+        inverse = np.empty((seen, seen))
+        for a in range(seen):
+            for b in range(seen):
+                inverse[a, b] = half[order[a], order[b]] + half[order[b], order[a]]
+            inverse[a, a] += max(noise[t, order[a]], LEAST_NOISE * inverse[a, a])
+        _invert(inverse)
+        precision.fill(0)
+        for a in range(seen):
+            for b in range(seen):
+                precision[order[a], order[b]] = inverse[a, b]
+                scores[t, order[a]] += inverse[a, b] * data[t, order[b]]
+        _project(sources, precision, information[t])

@@ -12,16 +12,19 @@ from netcartography.methods.filling.rhythms import repeating_part
 from netcartography.methods.filling.volatility import OVERRELAXATION, Volatility
 from netcartography.methods.interpolation import complete_with_interpolation
 from netcartography.numerics.arrays import Bools, Floats
-from netcartography.numerics.kalman import Evidence, smooth
+from netcartography.numerics.kalman import Evidence, smooth, weigh_rows
 
 MEMORY_DAYS = 2  # a lost counter drifts back to its mean over this time
 SPIKE_SHARE = 0.45  # of the variance of a step, at first
 BUSY_POWER = 1.4
-COMMON_PATTERNS = 5
+COMMON_PATTERNS = 3
 PATTERN_HOURS = 2
 FIRST_NOISE = 0.01
 LEAST_NOISE = 1e-4
 PASSES_FOR_SHAPES = 3
+FEW_READINGS = 5
+QUICK_PASSES = 2
+QUICK_TRUST = 0.7  # the power to which the bursts that they find are believed
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +47,17 @@ def learn_and_smooth(
     if flows is None or flow_variance is None:
         estimate = _smooth_without_flows(training, estimate, decay)
         flows, flow_variance, own_variance = _principal_steps(estimate)
+        # A counter with few readings looks still, though nothing shows that it is.
+        own_variance += 1.5 / (1 + (np.count_nonzero(~np.isnan(training), axis=0) / FEW_READINGS) ** 2)
     else:
         estimate, misfit = _nearest_consistent(estimate, flows, (~np.isnan(training)).mean(axis=0))
         own_variance = 1e-5 + (1 - decay**2) * misfit
     patterns, pattern_variance = _common_patterns(estimate, per_day)
     shapes = np.hstack([flows, patterns, np.eye(len(flows))])
     variance = np.concatenate([flow_variance, pattern_variance, own_variance])
-    steps = Volatility.steady(variance * (1 - SPIKE_SHARE), len(loads))
-    spikes = Volatility.steady(variance * SPIKE_SHARE / 2, len(loads))
-    rhythm, noise_share = np.zeros_like(loads), FIRST_NOISE**2
+    rhythm = repeating_part(np.diff(estimate, axis=0, prepend=estimate[:1]), per_day)
+    changes = np.diff(training, axis=0, prepend=np.nan) - rhythm
+    steps, spikes, noise_share = _first_volatilities(changes, estimate, shapes, variance, per_day)
 
     for passes_left in range(passes - 1, -1, -1):
         baseline = np.cumsum(rhythm, axis=0)
@@ -68,7 +73,7 @@ def learn_and_smooth(
         moves += np.diff((spikes.hourly * fit.spikes.score) @ shapes.T, axis=0)
         rhythm[1:] += moves
         rhythm = repeating_part(rhythm, per_day)
-        noise_share = max(noise_share * _noise_change(noise, fit.noise), LEAST_NOISE**2)
+        noise_share = _revised_noise(noise_share, noise, fit.noise)
         of_steps, of_spikes = steps.weigh(fit.steps), spikes.weigh(fit.spikes)
         busy = _busyness(estimate, shapes)
         steps = steps.revised(of_steps, of_spikes, busy, per_day)
@@ -78,6 +83,28 @@ def learn_and_smooth(
     lost = np.isnan(loads)
     drift = np.median((uncertainty[lost] + 1e-12) / (fit.variance[lost] + 1e-12))
     return Posterior(mean, np.where(held_out, uncertainty, drift * fit.variance), noise)
+
+
+def _first_volatilities(
+    changes: Floats, loads: Floats, shapes: Floats, variance: Floats, per_day: float
+) -> tuple[Volatility, Volatility, float]:
+    """Of steps, spikes and noise, from each change between two readings on its own: far cheaper than smoothing."""
+    both, busy = Volatility.steady(variance, len(loads)), _busyness(loads, shapes)
+    noise_share, own = FIRST_NOISE**2, np.s_[:, -len(shapes) :]
+    for _ in range(QUICK_PASSES):
+        noise = 2 * noise_share * (loads**2 + 1)
+        evidence = weigh_rows(changes, shapes, both.now, noise)
+        # A counter's own source looks just like its noise.
+        noise_share = _revised_noise(noise_share, noise, Evidence(evidence.score[own], evidence.information[own]))
+        weighed = both.weigh(evidence)
+        both = both.revised(weighed, weighed, busy, per_day)
+    now = both.hourly * (both.now / both.hourly) ** QUICK_TRUST
+    there_and_back = np.sqrt(now * np.vstack([now[1:], now[-1:]]))
+    steps, spikes = (
+        Volatility(share * both.usual, share * both.hourly, share * each)
+        for share, each in ((1 - SPIKE_SHARE, now), (SPIKE_SHARE / 2, there_and_back))
+    )
+    return steps, spikes, noise_share
 
 
 def _nearest_consistent(loads: Floats, flows: Floats, share_seen: Floats) -> tuple[Floats, Floats]:
@@ -127,8 +154,9 @@ def _busyness(loads: Floats, shapes: Floats) -> Floats:
     return (loads / loads.mean(axis=0)) ** BUSY_POWER @ (weights / weights.sum(axis=0))
 
 
-def _noise_change(noise: Floats, evidence: Evidence) -> float:
+def _revised_noise(share: float, noise: Floats, evidence: Evidence) -> float:
     """The median over counters, so that a few that fit no law are left to their own sources."""
     leverage = (noise * evidence.information).sum(axis=0) + 1e-3
     ratio = ((noise * evidence.score**2).sum(axis=0) + 1e-3) / leverage
-    return float(np.quantile(ratio, 0.5, weights=leverage, method="inverted_cdf")) ** OVERRELAXATION
+    change = float(np.quantile(ratio, 0.5, weights=leverage, method="inverted_cdf"))
+    return max(share * change**OVERRELAXATION, LEAST_NOISE**2)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from netcartography.methods.filling.glitches import find_glitches
 from netcartography.methods.filling.held_out import Completion, calibrated, choose_held_out, usual_steps
 from netcartography.methods.filling.learning import Posterior, learn_and_smooth
 from netcartography.methods.filling.neighbourhoods import leading_flows, neighbourhoods
@@ -16,11 +17,12 @@ from netcartography.numerics.arrays import Bools, Floats, Ints
 from netcartography.numerics.validation import RoutingLike, checked_routing, checked_training_data, require_positive
 
 LARGEST_EXACT = 160
-GROUP_SIZE = 64
+GROUP_SIZE, LEAN_GROUP_SIZE, LEAN_FROM = 64, 48, 320  # counters
 MOST_FLOWS = 1500
-# Passes are added while samples × counters³, summed over passes and groups, stays below this.
-WORK = 1e10
-FEWEST_PASSES, MOST_PASSES = 3, 5
+FEWEST_PASSES, MOST_PASSES = 2, 5
+# Passes are added until they have seen this many samples more, since a short history is slow to learn from; but only
+# while samples × counters³, summed over passes and groups, stays below WORK.
+EXTRA_SAMPLES, WORK = 2000, 1e10
 MOST_THREADS = 4
 
 
@@ -37,10 +39,12 @@ def complete_with_smoother(
     require_positive(samples_per_day=samples_per_day)
     polled = ~np.isnan(loads).all(axis=0)
     matrix = None if routing is None else checked_routing(routing, loads.shape[1])[polled]
-    held_out, wanted = choose_held_out(loads, gaps), (np.isnan(loads) if gaps is None else gaps)[:, polled].any(axis=0)
+    gaps, glitches = np.isnan(loads) if gaps is None else gaps, find_glitches(loads, routed=routing is not None)
+    trusted, wanted = np.where(glitches, np.nan, loads), gaps[:, polled].any(axis=0)
+    held_out = choose_held_out(trusted, gaps)
     mean, variance, noise = np.full((3, *loads.shape), np.nan)
     if wanted.any():
-        posterior = _smooth_polled(loads[:, polled], held_out[:, polled], wanted, matrix, samples_per_day)
+        posterior = _smooth_polled(trusted[:, polled], held_out[:, polled], wanted, matrix, samples_per_day)
         mean[:, polled], variance[:, polled], noise[:, polled] = posterior.mean, posterior.variance, posterior.noise
     return calibrated(loads, held_out, mean, variance, noise)
 
@@ -74,8 +78,11 @@ def _smooth_polled(
         flows = _Flows(in_steps, _matched_variance(in_steps, np.ones(routing.shape[1])))
     groups = [np.arange(size)]
     if size > LARGEST_EXACT:
-        groups = neighbourhoods(_step_covariance(scaled, flows), wanted, GROUP_SIZE)
-    passes = int(np.clip(WORK / (times * sum(len(group) ** 3 for group in groups)), FEWEST_PASSES, MOST_PASSES))
+        groups = neighbourhoods(
+            _step_covariance(scaled, flows), wanted, GROUP_SIZE if size < LEAN_FROM else LEAN_GROUP_SIZE
+        )
+    affordable = WORK // (times * sum(len(group) ** 3 for group in groups))
+    passes = int(np.clip(min(FEWEST_PASSES + np.ceil(EXTRA_SAMPLES / times), affordable), FEWEST_PASSES, MOST_PASSES))
 
     def smooth_group(group: Ints) -> Posterior:
         shapes, variance = flows.of(group) if flows else (None, None)

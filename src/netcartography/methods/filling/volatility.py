@@ -8,7 +8,7 @@ from netcartography.numerics.arrays import Floats
 from netcartography.numerics.kalman import Evidence, compiled
 
 OVERRELAXATION = 1.4  # sources that share counters learn slowly from a plain fixed-point step
-HOURS_POOLED = 4
+HOURS_POOLED = 2.5
 HOURLY_PRIOR = 2.0  # in samples' worth of evidence that an hour is like any other
 BURST_SAMPLES = 0.8
 BURST_PRIOR = 2.0  # the degrees of freedom of a Student's t

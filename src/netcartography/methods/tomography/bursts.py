@@ -7,8 +7,10 @@ from scipy import sparse
 from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.sparse_products import quadratic_diagonal
 
-SEARCHES = 2
-MOST_PER_COUNTER = 0.15  # bursts found in one search of one sample
+MOST_PER_COUNTER = 0.15  # bursts in one row
+BLOCK = 32  # rows whose scores are summed together, in vector registers
+
+_Paths = tuple[np.ndarray, np.ndarray, Floats]  # the routing as CSC
 
 
 def find_bursts(
@@ -36,7 +38,7 @@ def find_bursts(
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _pursue(
-    paths: tuple[np.ndarray, np.ndarray, Floats],
+    paths: _Paths,
     precision: Floats,
     information: Floats,
     pulls: Floats,
@@ -45,37 +47,51 @@ def _pursue(
     spared: float,
     most: int,
 ) -> tuple[Ints, Ints, Floats]:
-    """Within a search, a flow that once falls short is not looked at again, so few are left after the first look."""
+    """A flow that once falls short is not looked at again, so few are left after the first look."""
     begins, counters, shares = paths
-    rows, flows = np.empty((2, len(pulls) * SEARCHES * most), np.int64)
-    sizes, candidates, found = np.empty(len(rows)), np.empty(len(information), np.uint64), 0
+    rows, flows = np.empty((2, len(pulls) * most), np.int64)
+    sizes, candidates, found = np.empty(len(rows)), np.empty((BLOCK, len(information)), np.uint64), 0
+    counts = np.zeros(BLOCK, np.int64)
     for row, pull in enumerate(pulls):
-        for _ in range(SEARCHES):
-            count, before = len(information), found
-            for flow in range(count):
-                candidates[flow] = flow
-            while count and found - before < most:
-                kept, best_gain = 0, least_gain
-                for flow in candidates[:count]:
-                    score = 0.0
-                    for entry in range(begins[flow], begins[flow + np.uint64(1)]):
-                        score += shares[entry] * pull[counters[entry]]
-                    if score**2 <= least_gain * information[flow] or np.isnan(lowest[row, flow]):
-                        continue
-                    change = max(score / information[flow], lowest[row, flow])
-                    gain = change * (2 * score - change * information[flow])
-                    if gain > least_gain:
-                        candidates[kept] = flow
-                        kept += 1
+        if row % BLOCK == 0:
+            _first_look(paths, pulls[row : row + BLOCK], least_gain * information, candidates, counts)
+        waiting, count, before = candidates[row % BLOCK], counts[row % BLOCK], found
+        while count and found - before < most:
+            kept, best_gain = 0, least_gain
+            for flow in waiting[:count]:
+                score = 0.0
+                for entry in range(begins[flow], begins[flow + np.uint64(1)]):
+                    score += shares[entry] * pull[counters[entry]]
+                change = max(score / information[flow], lowest[row, flow])
+                gain = change * (2 * score - change * information[flow])
+                if gain > least_gain and not np.isnan(lowest[row, flow]):
+                    waiting[kept] = flow
+                    kept += 1
                     if gain > best_gain:
                         best_gain, flows[found], sizes[found] = gain, flow, change * (1 - spared / np.sqrt(gain))
-                if count := kept:
-                    for entry in range(begins[flows[found]], begins[flows[found] + 1]):
-                        column, amount = precision[counters[entry]], sizes[found] * shares[entry]
-                        for counter in range(len(pull)):
-                            pull[counter] -= amount * column[counter]
-                    rows[found] = row
-                    found += 1
-            if found == before:
-                break
+            if count := kept:
+                for entry in range(begins[flows[found]], begins[flows[found] + 1]):
+                    column, amount = precision[counters[entry]], sizes[found] * shares[entry]
+                    for counter in range(len(pull)):
+                        pull[counter] -= amount * column[counter]
+                rows[found] = row
+                found += 1
     return rows[:found], flows[:found], sizes[:found]
+
+
+@njit(cache=True, nogil=True)
+def _first_look(paths: _Paths, pulls: Floats, bars: Floats, candidates: np.ndarray, counts: Ints) -> None:
+    """List for each row the flows whose squared score passes its bar."""
+    begins, counters, shares = paths
+    by_counter, scores = np.ascontiguousarray(pulls.T), np.empty(len(pulls))
+    counts.fill(0)
+    for flow, bar in enumerate(bars):
+        scores.fill(0)
+        for entry in range(begins[flow], begins[flow + 1]):
+            pull, share = by_counter[counters[entry]], shares[entry]
+            for row in range(len(scores)):
+                scores[row] += share * pull[row]
+        for row, score in enumerate(scores):
+            if score * score > bar:
+                candidates[row, counts[row]] = flow
+                counts[row] += 1

@@ -32,7 +32,8 @@ def restless_prior(problem: Problem) -> Prior:
     Bursts say little about a flow's usual size, so they are taken out first and put back last.
     """
     even = even_flows(problem.routing, problem.level, problem.pairs, problem.noise_variance(problem.level))
-    bursts = Fluctuations.learn(problem, problem.loads, even, 1).bursts(problem)
+    by_sample = Fluctuations.learn(problem, problem.loads, even, 1)
+    bursts = by_sample.bursts(problem)
     calm = _Calm(
         problem,
         np.maximum(problem.loads - (bursts @ problem.routing.T).toarray(), LEAST_CALM * problem.loads),
@@ -42,7 +43,8 @@ def restless_prior(problem: Problem) -> Prior:
 
     # The law is least sure for long flows, whose variance many others mask, and for unsteady ones.
     freedom = np.sqrt(np.maximum(problem.routing.sum(axis=0), 1))
-    overall = np.log([Fluctuations.learn(problem, calm.loads, even, span).overall for span in spans]) / 2
+    longer = [Fluctuations.learn(problem, calm.loads, even, span).overall for span in spans[1:]]
+    overall = np.log([by_sample.overall, *longer]) / 2
     _, sizes = calm.sizes(overall.mean(axis=0), even, even, freedom)
     deviation = np.log([Fluctuations.learn(problem, calm.loads, sizes, span).by_window(problem) for span in spans]) / 2
     freedom *= (deviation[0].std(axis=0) + 0.1) ** 0.75
