@@ -87,9 +87,20 @@ def test_variants_give_the_clean_result(save, name):
     assert_clean(nc.read_loads(save(VARIANTS[name]), TOPOLOGY))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
-def test_encodings(save, encoding):
-    assert_clean(nc.read_loads(save(VARIANTS["tabs"], encoding=encoding), TOPOLOGY))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("title", ["", "==========\n", "** 2024-03 **\n\n", "\x1b[32mLoads\n"])
+def test_encodings(save, encoding, title):
+    assert_clean(nc.read_loads(save(title + VARIANTS["tabs"], encoding=encoding), TOPOLOGY))
+
+
+def test_utf_16_needs_its_mark(save):
+    with pytest.raises(nc.InputError, match="byte-order mark"):
+        nc.read_loads(save(CLEAN, encoding="utf-16-le"))
+
+
+def test_a_misspelt_choice_is_refused(save):
+    with pytest.raises(nc.InputError, match="'start' or 'end'"):
+        nc.read_loads(save(CLEAN), stamped="END")
 
 
 @pytest.mark.parametrize("name", ["懒貉斑摈懒貉斑摈", "Москва", "서울", "Net Ops"])

@@ -39,7 +39,7 @@ def _standstills(values: Floats, lasting: int) -> Iterator[_Standstill]:
 
 
 class StuckCounters:
-    """Those that are surely stuck are taken out of `balance`, where they would look like another fault."""
+    """Those that seem stuck are taken out of `balance`, where they would look like another fault."""
 
     def __init__(self, observations: Observations, balance: Balance | None, opposite: dict[int, int]) -> None:
         self._observations, self._balance = observations, balance
@@ -47,7 +47,7 @@ class StuckCounters:
         self._idle: list[_Standstill] = []
         found = list(_standstills(observations.values, lasting_samples(observations)))
         others_move = 2 * sum(each.always for each in found) < len(observations.counters)
-        stuck = []
+        stuck, doubted = [], []
         for each in found:
             off, sound = self._witnesses(each)
             back = observations.values[each.rows, opposite[each.column]] if each.column in opposite else np.zeros(1)
@@ -59,11 +59,14 @@ class StuckCounters:
             elif each.level > 0 and others_move and not (each.always and (sound or observations.unit == "percent")):
                 advice = "which real traffic does not. Check whether the poller repeats its last value."
                 self._report(each, "warning", "reads exactly", advice)
+                doubted.append(each)
             elif each.level == 0 and not each.always and not sound and median_seen(back) > 0:
                 advice = "while the other direction carries traffic. Unless routing changed, the counter is stuck."
                 self._report(each, "note", "reads", advice)
         for each in stuck:
             self._condemn(each)
+        for each in doubted:
+            self._withdraw(each)
 
     def account_for(self, mistakes: list[Mistake]) -> list[Mistake]:
         """A zero with one router against it is stuck only if nothing else explains that. Gives the mistakes left."""
@@ -98,11 +101,14 @@ class StuckCounters:
         return off, sound
 
     def _condemn(self, still: _Standstill) -> None:
-        assert self._balance is not None
         advice = "while its router's other counters show that it is not so. Check the poller, and the port's name."
         self._report(still, "error", "is stuck at", advice)
-        rates = self._balance.values[:, still.column]
-        rates[rates == still.level] = rates[still.rows[0] : still.rows[-1] + 1] = np.nan
+        self._withdraw(still)
+
+    def _withdraw(self, still: _Standstill) -> None:
+        if self._balance:
+            rates = self._balance.values[:, still.column]
+            rates[rates == still.level] = rates[still.rows[0] : still.rows[-1] + 1] = np.nan
 
     def _report(self, still: _Standstill, severity: Severity, verb: str, advice: str) -> None:
         observations = self._observations

@@ -4,6 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from netcartography.errors import InputError
+
+CHOICES = {"stamped": ("start", "end"), "decimal": ("point", "comma"), "date_order": ("dmy", "mdy")}
+
 
 @dataclass(frozen=True, kw_only=True)
 class ValueOptions:
@@ -27,6 +31,11 @@ class ValueOptions:
     """The order of day and month, where the dates do not show it."""
     skip_unknown: bool = False
     """Leave out the counters that the topology does not have."""
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if (value := getattr(self, name)) is not None and value not in choices:
+                raise InputError(f"{name} is {value!r}. Give {' or '.join(map(repr, choices))}.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import math
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -16,8 +17,8 @@ from netcartography.errors import InputError
 from netcartography.network import limits
 
 # Left to choose among all code pages, the library guesses wrong on a few accented names.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
-NOT_TEXT = "the file is not text in UTF-8, UTF-16 or Windows-1252 throughout. Save it as UTF-8."
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+NOT_TEXT = "the file is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark. Save it as UTF-8."
 PIECE = 2**26
 
 
@@ -89,7 +90,7 @@ def _decoded(path: Path) -> CharsetMatch:
         raise InputError("this is a spreadsheet workbook. Save the sheet as CSV.")
     # A table is no prose. Judged at length, or as a language, valid UTF-8 with Chinese names loses to Windows-1252.
     found = from_bytes(
-        read_bytes(path), steps=1, chunk_size=12, threshold=1, language_threshold=2, cp_isolation=ENCODINGS
+        read_bytes(path), steps=1, chunk_size=12, threshold=math.inf, language_threshold=2, cp_isolation=ENCODINGS
     ).best()
     if found is None:
         raise InputError(NOT_TEXT)
