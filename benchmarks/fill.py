@@ -35,11 +35,12 @@ def trial(network: str, loss: str, seed: int, method: str) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--networks", nargs="+", default=MEASURED + SIMULATED)
+    parser.add_argument("--losses", nargs="+", choices=LOSSES, default=LOSSES)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     options, missed = parser.parse_args(), False
     for network in options.networks:
-        for loss in LOSSES:
+        for loss in options.losses:
             for method in options.methods:
                 mean = pd.DataFrame([trial(network, loss, seed, method) for seed in options.seeds]).mean()
                 line = f"{network:<9}{loss:<12}{method:<18}" + "".join(f"{k} {v:.4f}  " for k, v in mean.items())

@@ -19,10 +19,8 @@ from netcartography.numerics.validation import RoutingLike, checked_routing, che
 LARGEST_EXACT = 160
 GROUP_SIZE, LEAN_GROUP_SIZE, LEAN_FROM = 64, 48, 320  # counters
 MOST_FLOWS = 1500
-FEWEST_PASSES, MOST_PASSES = 2, 5
-# Passes are added until they have seen this many samples more, since a short history is slow to learn from; but only
-# while samples × counters³, summed over passes and groups, stays below WORK.
-EXTRA_SAMPLES, WORK = 2000, 1e10
+FEWEST_PASSES, MOST_PASSES = 2, 7
+SPARE_WORK = 3.5e7  # samples × counters², summed over the groups, for the passes beyond the fewest
 MOST_THREADS = 4
 
 
@@ -81,8 +79,7 @@ def _smooth_polled(
         groups = neighbourhoods(
             _step_covariance(scaled, flows), wanted, GROUP_SIZE if size < LEAN_FROM else LEAN_GROUP_SIZE
         )
-    affordable = WORK // (times * sum(len(group) ** 3 for group in groups))
-    passes = int(np.clip(min(FEWEST_PASSES + np.ceil(EXTRA_SAMPLES / times), affordable), FEWEST_PASSES, MOST_PASSES))
+    passes = min(FEWEST_PASSES + int(SPARE_WORK / (times * sum(len(group) ** 2 for group in groups))), MOST_PASSES)
 
     def smooth_group(group: Ints) -> Posterior:
         shapes, variance = flows.of(group) if flows else (None, None)
