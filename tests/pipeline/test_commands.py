@@ -118,3 +118,10 @@ def test_the_demo_says_it_is_simulated_and_its_inputs_give_its_incidents(tmp_pat
     assert f"<strong>Simulated data.</strong> {claim}" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert printed.count("\n  missed ") == len(planted) - recovered
     assert recovered >= len(planted) / 2
+
+
+def test_stray_words_are_not_repeated(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["check", "--loads", "loads.csv", "--header", "Authorization:", "Bearer", "hunter2"])
+    error = capsys.readouterr().err
+    assert "quotes" in error and "hunter2" not in error

@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from netcartography.errors import InputError
 
@@ -27,6 +28,13 @@ def build_app() -> App:
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
         build_app()(arguments, exit_on_error=False, print_error=False)
+    except UnusedCliTokensError:
+        # The words are not repeated: they may be the secret half of a header.
+        _refuse("Some words belong to no option. Put quotes around a value that holds spaces.")
     except (InputError, CycloptsError, OSError) as error:
-        print(f"netcarto: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        _refuse(error)
+
+
+def _refuse(cause: object) -> NoReturn:
+    print(f"netcarto: {cause}", file=sys.stderr)
+    sys.exit(BAD_INPUT)

@@ -45,13 +45,13 @@ class Output:
         if len(result.findings) > FINDINGS_SHOWN:
             lines.append(f"... and {len(result.findings) - FINDINGS_SHOWN} more findings; --json lists them all.")
         lines.append(f"Wrote {', '.join(str(file.relative_to(self.out)) for file in files)} in {self.out}")
-        print("\n".join(map(_printable, lines)))
+        print("\n".join(map(printable, lines)))
 
 
 DEFAULT_OUTPUT = Output()
 
 
-def _printable(line: str) -> str:
+def printable(line: str) -> str:
     """Names come from users' files, and must not steer the terminal."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from netcartography.cli.output import _printable as printable
+from netcartography.cli.output import printable
 from netcartography.errors import InputError
 
 EXTRA = ("fastapi", "prometheus_client", "pydantic", "uvicorn")

@@ -91,11 +91,12 @@ def _equal_cost_shares(topology: Topology, up: Bools, distance: Floats, pairs: I
     hop = sparse.csc_array((split, (there, here)), shape=(size**2, size**2))
     leave = sparse.csc_array((split, (link, here)), shape=(len(tail), size**2))
     starts = (pairs[:, 0] * size + pairs[:, 1], np.arange(len(pairs)))
-    moving = visited = sparse.csc_array((np.ones(len(pairs)), starts), shape=(size**2, len(pairs)))
-    while moving.nnz:
-        moving = hop @ moving
-        visited = visited + moving
-    return leave @ visited
+    moving = sparse.csc_array((np.ones(len(pairs)), starts), shape=(size**2, len(pairs)))
+    hops = [(leave @ moving).tocoo()]
+    while (moving := hop @ moving).nnz:
+        hops.append((leave @ moving).tocoo())
+    shares, links, flows = (np.concatenate([getattr(each, part) for each in hops]) for part in ("data", "row", "col"))
+    return sparse.csc_array((shares, (links, flows)), shape=hops[0].shape)
 
 
 def _follow_routes(topology: Topology, up: Bools, pairs: Ints, shares: sparse.csc_array) -> sparse.csc_array:
