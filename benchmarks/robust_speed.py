@@ -40,7 +40,7 @@ def batch():
             "robpy": partial(robpca, rank=RANK),
             "PCA": PCA(RANK).fit,
         }
-        race(f"batch {rows} x {columns}", planted_table(rows, columns, RANK, errors="cluster"), runs)
+        race(f"batch {rows} x {columns}", planted_table(rows, columns, RANK), runs)
 
 
 def in_pieces(make, size, data):
@@ -80,7 +80,7 @@ def memory():
         "RobustPCA, a tenth missing": (RobustPCA(), {"missing": 0.1}),
         "RobustPCA, cells": (RobustPCA(outliers="cells"), {"errors": "cells", "share": 0.02}),
         "OnlineRobustPCA": (OnlineRobustPCA(), {}),
-        "KernelRobustPCA": (KernelRobustPCA(RANK), {}),
+        "KernelRobustPCA, 1000 fitted": (KernelRobustPCA(RANK, max_samples=1000), {}),
     }
     for name, (model, settings) in cases.items():
         data = planted_table(1_000_000, 20, RANK, **settings).data.astype(np.float32 if "float32" in name else float)

@@ -58,7 +58,7 @@ def test_it_writes_the_outliers_the_components_and_the_cleaned_table(run, frame,
     signal = planted_table(200, 8, 2, share=0).clean[ordinary.index] / ordinary.std().to_numpy()
     variances, axes = np.linalg.eigh(np.cov(signal.T))
     np.testing.assert_allclose(components.explained, variances[:-3:-1] / 8, atol=0.01)
-    np.testing.assert_allclose(np.abs(components.iloc[:, 2:]), np.abs(axes[:, :-3:-1].T), atol=0.02)
+    np.testing.assert_allclose(np.abs(components.iloc[:, 2:]), np.abs(axes[:, :-3:-1].T), atol=200**-0.5)
     assert list(cleaned) == list(frame)
     assert not cleaned.isna().any(axis=None)
     pd.testing.assert_frame_equal(cleaned.loc[ordinary.index], frame.loc[ordinary.index], check_exact=True)

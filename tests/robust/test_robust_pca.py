@@ -123,11 +123,11 @@ def test_the_nuclear_norm_chooses_the_rank(kind):
     assert RobustPCA("nuclear", outliers=kind).fit(planted_table(rank=4, errors=kind).data).n_components_ == 4
 
 
-@pytest.mark.parametrize("reweighted", [False, True])
+@pytest.mark.parametrize("from_fit", [False, True])
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_path_runs_from_no_outliers_through_the_true_ones(kind, reweighted):
+def test_the_path_runs_from_no_outliers_through_the_true_ones(kind, from_fit):
     table = planted_table(200, errors=kind, share=0.04, size=1)
-    path = RobustPCA(outliers=kind).fit(table.data).path(table.data, reweighted=reweighted)
+    path = RobustPCA(outliers=kind).fit(table.data).path(table.data, from_fit=from_fit)
     truth = table.wrong.sum() if kind == "cells" else table.outlying.sum()
     assert (np.diff(path.penalties) < 0).all()
     assert path.counts[0] == 0 < truth < path.counts[-1]
@@ -158,7 +158,7 @@ def test_names_and_float32_are_kept():
     assert list(model.feature_names_in_) == list(frame)
     assert list(scores) == ["robustpca0", "robustpca1", "robustpca2"]
     assert scores.index.equals(frame.index)
-    assert {*scores.dtypes, model.components_.dtype, np.asarray(model.clean(frame)).dtype} == {np.dtype("f4")}
+    assert {*scores.dtypes, model.components_.dtype, model.clean(frame)["x3"].dtype} == {np.dtype("f4")}
     assert model.outlier_mask_[table.outlying].all()
 
 
@@ -171,7 +171,7 @@ def test_names_and_float32_are_kept():
     st.sampled_from(["trimmed", "huber", "log"]),
 )
 def test_ties_constants_and_empty_lines_give_finite_results(data, kind, loss):
-    data[0, 0] = 2
+    data[0] = 2
     model = RobustPCA(outliers=kind, loss=loss, max_iter=20).fit(data)
     assert all(np.isfinite(part(data)).all() for part in (model.score_samples, model.transform, model.clean))
 
@@ -206,6 +206,11 @@ def test_memory_is_in_proportion_to_the_table(kind):
 def test_bad_settings_are_named(chosen, cause):
     with pytest.raises(InputError, match=cause):
         RobustPCA(**chosen).fit(planted_table().data)
+
+
+def test_an_empty_column_is_named():
+    with pytest.raises(InputError, match="Column 'b' has no values"):
+        RobustPCA().fit(pd.DataFrame({"a": [1, 2, 4], "b": np.nan}))
 
 
 def test_running_out_of_rounds_warns():

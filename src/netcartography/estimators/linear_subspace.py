@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
@@ -14,6 +15,10 @@ from netcartography.methods.robust.outlier_step import penalty_of
 from netcartography.numerics.arrays import Floats
 
 Standardize = bool | Literal["auto"]
+
+
+def _labelled_like(given: object, values: np.ndarray) -> np.ndarray | pd.DataFrame:
+    return pd.DataFrame(values, given.index, given.columns, copy=False) if isinstance(given, pd.DataFrame) else values
 
 
 class LinearSubspace(RobustDetector):
@@ -55,15 +60,15 @@ class LinearSubspace(RobustDetector):
         placed = self.model_.place(rows)
         return np.column_stack([placed.off, placed.within])
 
-    def outlier_matrix(self, X: ArrayLike) -> np.ndarray:
+    def outlier_matrix(self, X: ArrayLike) -> np.ndarray | pd.DataFrame:
         """O, in the data's units: zero but for the rows or cells that lie too far off the subspace."""
         rows = self._rows(X)
-        return self.model_.outliers(rows)
+        return _labelled_like(X, self.model_.outliers(rows))
 
-    def clean(self, X: ArrayLike) -> np.ndarray:
+    def clean(self, X: ArrayLike) -> np.ndarray | pd.DataFrame:
         """X with its gaps filled and its outliers mended. Every other value is unchanged."""
         rows = self._rows(X)
-        return self.model_.clean(rows)
+        return _labelled_like(X, self.model_.clean(rows))
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """The mean log-likelihood of the better three quarters of the rows, for choosing settings on held-out data."""

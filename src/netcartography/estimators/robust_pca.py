@@ -3,8 +3,10 @@
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from netcartography.errors import InputError
 from netcartography.estimators.linear_subspace import LinearSubspace, Standardize
 from netcartography.methods.robust.model import OutlierKind
 from netcartography.methods.robust.outlier_step import Loss
@@ -87,6 +89,9 @@ class RobustPCA(LinearSubspace):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         rows = self._rows(X, reset=True)
+        if (empty := np.isnan(rows).all(axis=0)).any():
+            name = getattr(self, "feature_names_in_", range(len(empty)))[int(empty.argmax())]
+            raise InputError(f"Column {name!r} has no values, so nothing can be said of it. Leave it out.")
         fit = robust_pca(
             rows,
             self.n_components,
@@ -102,11 +107,11 @@ class RobustPCA(LinearSubspace):
         self.outlier_mask_ = fit.model.place(rows).outlyingness > 1
         return self
 
-    def path(self, X: ArrayLike, n_penalties: int = 30, *, reweighted: bool = False) -> RobustificationPath:
+    def path(self, X: ArrayLike, n_penalties: int = 30, *, from_fit: bool = False) -> RobustificationPath:
         """The outliers of X at the fitted rank, as the penalty falls from where there are none.
 
-        The loss is Huber's, from plain PCA; or with `reweighted`, the log penalty, from this fit.
+        The loss is Huber's, from plain PCA; or with `from_fit`, this fit's own, from this fit.
         """
         rows = self._rows(X)
-        path = robustification_path(rows, self.model_, n_penalties, reweighted=reweighted)
-        return replace(path, penalties=path.penalties * self._unit, norms=path.norms * self._unit)
+        path = robustification_path(rows, self.model_, n_penalties, from_fit=from_fit)
+        return replace(path, thresholds=path.thresholds * self._unit, norms=path.norms * self._unit)

@@ -155,6 +155,9 @@ def _numeric_share(cells: pa.Array) -> float:
         kinds = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
         return float(any(kind(cells.type) for kind in kinds) and not pc.all(cells.is_null(nan_is_null=True)).as_py())
     for some in (cells.take(np.arange(0, len(cells), len(cells) // SAMPLED + 1)), cells):
+        plain = try_cast(some, pa.float64())
+        if plain is not None and pc.any(pc.is_finite(plain)).as_py():
+            return 1.0
         tidy, parts = _quantities(some)
         if filled := len(tidy) - tidy.null_count:
             return (len(parts) - parts.null_count) / filled

@@ -6,6 +6,7 @@ import numpy as np
 
 from netcartography.analysis.pca import TableOutliers
 from netcartography.errors import ConvergenceWarning
+from netcartography.methods.robust.outlier_step import penalty_of
 from netcartography.methods.robust.path import robustification_path
 from netcartography.methods.robust.scales import some_rows
 from netcartography.numerics.arrays import Ints
@@ -92,11 +93,11 @@ def _listed(found: TableOutliers, rows: Ints) -> list[Json]:
 def _path(found: TableOutliers, traced: Ints, worst: Ints) -> Json:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the page says so
-        path = robustification_path(found.numbers[traced], found.model, PATH_STEPS, reweighted=True)
+        path = robustification_path(found.numbers[traced], found.model, PATH_STEPS, from_fit=True)
     ranks = np.flatnonzero(np.isin(worst, traced))
     threshold = found.model.off_cutoff
     return {
-        "penalties": _packed(path.penalties / (2 * threshold)),
+        "penalties": _packed(path.penalties / penalty_of(threshold, path.loss)),
         "counts": path.counts.tolist(),
         "ranks": ranks.tolist(),
         "norms": [_packed(norms / threshold) for norms in path.norms[np.searchsorted(traced, worst[ranks])]],

@@ -6,7 +6,7 @@ import numpy as np
 
 from netcartography.methods.robust.cells import CLIP, fit_cells
 from netcartography.methods.robust.model import RobustModel
-from netcartography.methods.robust.outlier_step import outlier_part, row_norms
+from netcartography.methods.robust.outlier_step import Loss, outlier_part, penalty_of, row_norms
 from netcartography.methods.robust.pca import row_refit
 from netcartography.methods.robust.reweighting import OutlierRule, settle
 from netcartography.methods.robust.subspace import Subspace
@@ -19,27 +19,32 @@ BELOW_CUTOFF = 0.5  # where the path ends, as a share of the model's own thresho
 
 @dataclass(frozen=True, eq=False)
 class RobustificationPath:
-    """At each of the falling `penalties`: the `counts` of outlying rows or cells, and the `norms` of O's rows.
+    """At each of the falling `thresholds`: the `counts` of outlying rows or cells, and the `norms` of O's rows.
 
-    `norms` is (rows, penalties). It and the penalties are in the working units of the model.
+    `norms` is (rows, thresholds). Both are in the working units of the model.
     """
 
-    penalties: Floats
+    loss: Loss
+    thresholds: Floats
     counts: Ints
     norms: Floats
     convergence: Convergence
 
+    @property
+    def penalties(self) -> Floats:
+        return np.array([penalty_of(threshold, self.loss) for threshold in self.thresholds])
+
 
 def robustification_path(
-    data: np.ndarray, model: RobustModel, steps: int = 30, *, reweighted: bool = False
+    data: np.ndarray, model: RobustModel, steps: int = 30, *, from_fit: bool = False
 ) -> RobustificationPath:
     """Solve the problem at the rank and in the units of `model`, each time from the last solution.
 
     The paper's path has Huber's loss and runs down from plain PCA, so outliers that captured a component there stay
-    hidden. The `reweighted` one has the log penalty, and runs up from `model`.
+    hidden. The one `from_fit` has the loss of `model`, and runs both ways from its penalty.
     """
     require_count(steps=steps)
-    working, rule = model.scaling.apply(data), OutlierRule(loss="log" if reweighted else "huber")
+    working, rule = model.scaling.apply(data), OutlierRule(loss=model.loss if from_fit else "huber")
 
     def solve(subspace: Subspace, rule: OutlierRule) -> tuple[Subspace, Floats, Convergence]:
         """Also the sizes of the residuals: of the cells, or of the rows as a column."""
@@ -50,15 +55,18 @@ def robustification_path(
         rows = settle(row_refit(working), subspace, subspace.distances(working)[0], rule)
         return rows.model, rows.sizes[:, None], rows.convergence
 
-    first = rule.at(model.off_cutoff) if reweighted else replace(rule, n_outliers=0)
-    subspace, sizes, worst = solve(model.subspace, first)
+    first = rule.at(model.off_cutoff) if from_fit else replace(rule, n_outliers=0)
+    start, sizes, worst = solve(model.subspace, first)
     largest = max(float(sizes.max()) * (1 + rule.tolerance), model.off_cutoff * BELOW_CUTOFF)
     thresholds = np.geomspace(largest, BELOW_CUTOFF * min(model.off_cutoff, largest), steps)
     counts, norms = np.zeros(steps, np.int64), np.zeros((len(data), steps))
-    for step in range(steps - 1, -1, -1) if reweighted else range(1, steps):
-        subspace, sizes, convergence = solve(subspace, rule.at(thresholds[step]))
-        counts[step] = np.count_nonzero(sizes > thresholds[step])
-        norms[:, step] = row_norms(outlier_part(sizes, sizes, thresholds[step], rule.loss))
-        worst = max(worst, convergence, key=lambda each: each.violation)
+    middle = int(np.sum(thresholds > model.off_cutoff))
+    for run in [range(middle - 1, -1, -1), range(middle, steps)] if from_fit else [range(1, steps)]:
+        subspace = start
+        for step in run:
+            subspace, sizes, convergence = solve(subspace, rule.at(thresholds[step]))
+            counts[step] = np.count_nonzero(sizes > thresholds[step])
+            norms[:, step] = row_norms(outlier_part(sizes, sizes, thresholds[step], rule.loss))
+            worst = max(worst, convergence, key=lambda each: each.violation)
     worst.warn_unless_converged("The robustification path")
-    return RobustificationPath(2 * thresholds, counts, norms, worst)
+    return RobustificationPath(rule.loss, thresholds, counts, norms, worst)
