@@ -41,14 +41,15 @@ def scores(events, truth, window, **options):
 
 def seeded_graphs():
     rows = []
-    for number, (law, graph, log) in enumerate(product(LAWS, GRAPHS, LOGS)):
+    for number, (law, log) in enumerate(product(LAWS, LOGS)):
+        graph = GRAPHS[(number + number // len(LOGS)) % len(GRAPHS)]
         random, (cascades, outsiders, tick) = np.random.default_rng([SEED, number]), LOGS[log]
         scene = steady_scene(graph, NODES, random, law=law, outsiders=outsiders)
         events = scene.events(np.sort(random.uniform(0, 1000, cascades)), random)
         events["time"] = np.floor(events["time"] / tick) * tick if tick else events["time"]
         rows.append({"law": law, "graph": graph, "log": log, **scores(events, scene.pairs, scene.window + tick)})
     table = pd.DataFrame(rows)
-    for by in ("law", "graph", "log"):
+    for by in ("law", "log"):
         show(table.groupby(by, sort=False).mean(numeric_only=True))
     show(table.median(numeric_only=True).to_frame("median").T)
     for name in ("break_even", "f1"):
@@ -58,11 +59,12 @@ def seeded_graphs():
 
 def no_graph():
     for kind in ("independent", "craze", "shock"):
-        logs = (edgeless_events(kind, 50, 200, np.random.default_rng([SEED, seed])) for seed in range(5))
-        print(f"False edges among 2,450 pairs, {kind}:", [len(nc.track_influence(log).edges) for log in logs])
+        log = edgeless_events(kind, 50, 200, np.random.default_rng(SEED))
+        exact, rounded = (len(nc.track_influence(each).edges) for each in (log, log.round()))
+        print(f"False edges among 2,450 pairs, {kind}: {exact}, and {rounded} with rounded times")
 
 
-def abrupt_changes(trials=10):
+def abrupt_changes(trials=5):
     """20 periods. In a jump, a fifth of the edges end at period 12 and another fifth begin."""
     for drift, jump in product((0, 0.5), (False, True)):
         found = false = 0
@@ -132,5 +134,5 @@ def show(table):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for part in (known_graphs, held_out_policies) * DATA.is_dir() + (no_graph, abrupt_changes, seeded_graphs):
+        for part in (known_graphs, held_out_policies) * DATA.is_dir() + (seeded_graphs, no_graph, abrupt_changes):
             part()

@@ -11,6 +11,7 @@ from netcartography.report.packing import Json, as_bytes
 from netcartography.report.page import render_page
 
 MOST_NODES, MOST_EDGES, MOST_INFLUENCERS = 300, 800, 100
+EDGES_PER_NODE = 4  # more cannot be told apart
 
 
 def influence_report(found: Influence) -> str:
@@ -44,7 +45,11 @@ def _drawn(found: Influence) -> tuple[np.ndarray, pd.DataFrame]:
     edges = edges.iloc[np.argsort(-edges.get("transmissions", edges["weight"].abs()), kind="stable")]
     nodes = pd.Index(pd.unique(edges[ENDS].to_numpy().ravel())[:MOST_NODES])
     edges = edges.assign(tail=nodes.get_indexer(edges["source"]), head=nodes.get_indexer(edges["target"]))
-    return nodes.to_numpy(), edges.query("tail >= 0 and head >= 0").head(MOST_EDGES).reset_index(drop=True)
+    most = min(EDGES_PER_NODE * max(len(nodes), 25), MOST_EDGES)
+    edges = edges.query("tail >= 0 and head >= 0").head(most)
+    drawn, ends = np.unique(edges[["tail", "head"]], return_inverse=True)
+    edges[["tail", "head"]] = ends.reshape(-1, 2)
+    return nodes.to_numpy()[drawn], edges.reset_index(drop=True)
 
 
 def _graph_data(found: Influence, nodes: np.ndarray, edges: pd.DataFrame) -> Json | None:

@@ -41,8 +41,8 @@ class Crowd:
             spared = sum_by(log.node, whole[log.cascade] - waited, log.nodes)
             beyond[number] = np.cumsum(whole[::-1])[::-1][log.entry] - spared
         if ties:
-            # On average, half of the others at the same time came first.
-            passed[0] += (np.searchsorted(keys, keys, side="right") - np.searchsorted(keys, keys) - 1) / 2
+            # Any of them may be a parent by an edge, so all must count here, or a shared shock would favour edges.
+            passed[0] += np.searchsorted(keys, keys, side="right") - np.searchsorted(keys, keys) - 1
         return cls(passed[:-1] - passed[1:], np.maximum(beyond[:-1] - beyond[1:], 0).T)
 
     def at_events(self, law: DelayLaw) -> Floats:

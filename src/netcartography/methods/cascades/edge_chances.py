@@ -7,7 +7,7 @@ from netcartography.methods.cascades.sums import sum_by
 from netcartography.numerics.arrays import Bools, Floats, Ints
 
 SHAPES = np.geomspace(1, 64, 7)
-HIGHEST = 0.35  # the graph's shape alone must never make an edge likely
+HIGHEST = 0.2  # the graph's shape alone must never come near to making an edge likely
 
 
 def edge_chances(source: Ints, target: Ints, edge: Bools, nodes: int, random: np.random.Generator) -> Floats:

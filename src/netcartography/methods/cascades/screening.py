@@ -18,7 +18,7 @@ def promising_pairs(log: CascadeLog, law: DelayLaw, hazards: Floats, most: int) 
     unanswered = law.integral(*law.locate(np.maximum(log.watched[log.cascade] - log.age, 0)))
     earlier = np.concatenate([[0], np.cumsum(unanswered[events])])
     chosen = _screen(
-        (log.cascade, log.node, log.age, log.offsets, log.entry),
+        (log.cascade, log.node.astype(np.uint32), log.age, log.offsets, log.entry),
         (events, node_offsets, log.cascade[events], earlier),
         (np.append(law.edges, np.inf), law.heights, law.cumulative),
         unanswered,
@@ -41,28 +41,32 @@ def _screen(log: tuple, by_node: tuple, law: tuple, unanswered: Floats, hazards:
     for target in range(nodes):
         for event in events[node_offsets[target] : node_offsets[target + 1]]:
             at, now, inverse = 0, age[event], 1 / hazards[event]
-            for other in range(offsets[cascade[event] + 1] - 1, event, -1):
+            first, stop = offsets[cascade[event]], offsets[cascade[event] + 1]
+            last = event + 1
+            while last < stop and age[last] == now:
+                last += 1
+            # Unsigned indices spare numba its test for negative ones.
+            for other in range(np.uint64(last), np.uint64(stop)):
                 sums[node[other], 2] += unanswered[other]
-                if age[other] == now and now > 0:
-                    sums[node[other], 0] += heights[0] * inverse
-                    sums[node[other], 1] += (heights[0] * inverse) ** 2
-            for other in range(event - 1, offsets[cascade[event]] - 1, -1):
-                delay, source = now - age[other], node[other]
-                while delay >= edges[at + 1]:
-                    at += 1
-                ratio = heights[at] * inverse * (now > 0)
-                sums[source, 0] += ratio
-                sums[source, 1] += ratio * ratio
-                sums[source, 2] += unanswered[other] - cumulative[at] - heights[at] * (delay - edges[at])
+            while last > first:
+                begin = first + np.searchsorted(age[first:last], now - edges[at + 1], side="right")
+                height, ratio = heights[at], heights[at] * inverse * (now > 0)
+                waited = cumulative[at] + height * (now - edges[at])
+                for other in range(np.uint64(begin), np.uint64(last)):
+                    sums[node[other], 0] += ratio
+                    sums[node[other], 1] += ratio * ratio
+                    sums[node[other], 2] += unanswered[other] - waited + height * age[other]
+                last, at = begin, at + 1
+        sums[target, 1] = 0
         sources = np.flatnonzero(sums[:, 1])
         gains = np.empty(len(sources))
         for number, source in enumerate(sources):
             first, stop = node_offsets[source], node_offsets[source + 1]
             if entry[target]:
                 first += np.searchsorted(cascades_of[first:stop], entry[target])
-            total, squares, spared = sums[source]
+            total, squares, spared = sums[source, 0], sums[source, 1], sums[source, 2]
             share = max((earlier[stop] - earlier[first] - spared) / total, 1e-12)
-            gains[number] = total**2 / squares * (share - 1 - np.log(share)) * (1 if share < 1 else -1)
+            gains[number] = total**2 / squares * (share - 1 - np.log(share)) if share < 1 else 1 - share
         if len(sources) > most:
             sources = sources[gains >= -np.partition(-gains, most - 1)[most - 1]][:most]
         chosen[target, : len(sources)] = sources

@@ -27,6 +27,7 @@ from netcartography.numerics.validation import require_positive
 LIKELY = 0.4  # F1 is highest for a cut at half of itself, and it is mostly near 0.8
 SHAPES = np.geomspace(1, 32, 11)  # below 1, edges too weak to see would be the commonest
 SCREENINGS, STEPS_PER_SCREENING, AVERAGED_STEPS = 3, 12, 30
+EVENTS_AT_FULL_EFFORT, LEAST_EFFORT = 300_000, 0.33  # a large log settles the priors and the laws in fewer steps
 CONTACTS_PER_STEP, SWEEPS_PER_STEP = 3e6, (3, 20)
 CONTACTS_HELD, SOURCES_PER_TARGET = 1.2e7, (12, 100)
 
@@ -61,6 +62,7 @@ def fit_influence(
     gives a model to compare with. `effort` multiplies the sampler's steps.
     """
     require_positive(effort=effort)
+    effort *= np.clip(EVENTS_AT_FULL_EFFORT / len(log.node), LEAST_EFFORT, 1)
     chain = _Chain(log, ties, crowd, np.random.default_rng(seed))
     for screening in range(SCREENINGS):
         if edges:

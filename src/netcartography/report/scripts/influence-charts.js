@@ -10,7 +10,7 @@ const line = (x, y, shape) => ({ x, y, mode: "lines", line: { color: token("meas
 
 function labelledAxis(values, labels, most) {
   const shown = (_, at) => !(at % Math.ceil(values.length / most));
-  return { tickvals: values.filter(shown), ticktext: labels.filter(shown), showgrid: false, zeroline: false, fixedrange: true };
+  return { tickvals: values.filter(shown), ticktext: labels.filter(shown), ticklabelstandoff: 5, showgrid: false, zeroline: false, fixedrange: true };
 }
 
 function overPeriods(periods, ticks, yaxis) {
@@ -20,7 +20,7 @@ function overPeriods(periods, ticks, yaxis) {
   const numbers = range(periods.length);
   return {
     margin: MARGIN, hovermode: "x", barmode: "relative", yaxis,
-    xaxis: labelledAxis(numbers, periods.map(({ name }) => name), ticks),
+    xaxis: { range: [-0.5, periods.length - 0.5], ...labelledAxis(numbers, periods.map(({ name }) => name), ticks) },
     shapes: numbers.filter((at) => periods[at].abrupt).map(band),
   };
 }
