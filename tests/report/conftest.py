@@ -29,9 +29,9 @@ class Scene:
     demands: Demands
     findings: tuple
 
-    def html(self):
+    def html(self, **extras):
         verdict = reach_verdict(self.observations, self.detection.found, self.findings)
-        return traffic_report(*vars(self).values(), verdict)
+        return traffic_report(*vars(self).values(), verdict, **extras)
 
 
 def calm_scene(topology, time):

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import netcartography as nc
+from benchmarks.delay_scenes import queueing, steady_mesh
 
 SURGE = "Traffic from </script> to =1+1 rose by 1.6 Gb/s"
 
@@ -17,7 +18,7 @@ def visit(program, tmp_path_factory):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"))
 
-        def open_page(html):
+        def open_page(html, drawn=".counter-chart"):
             file = tmp_path_factory.mktemp("page") / "report.html"
             file.write_text(html, encoding="utf-8")
             page = browser.new_page(viewport={"width": 1366, "height": 768}, timezone_id="Asia/Kolkata")
@@ -28,7 +29,7 @@ def visit(program, tmp_path_factory):
             own = (file.as_uri(), "data:", "blob:")
             page.on("request", lambda request: request.url.startswith(own) or page.complaints.append(request.url))
             page.goto(file.as_uri())
-            page.wait_for_selector(".counter-chart .main-svg")
+            page.wait_for_selector(f"{drawn} .main-svg")
             return page
 
         yield open_page
@@ -211,3 +212,41 @@ def test_stopped_data_is_the_headline_on_the_barest_network(visit, calm):
     page.locator(".matrix").scroll_into_view_if_needed()
     expect(page.locator(".flows .rank")).to_have_count(2)
     assert page.complaints == []
+
+
+@pytest.fixture(scope="module")
+def delay_map(scene):
+    """The link from </script> to <b>x</b> is 40 ms slower in steps 30 to 49."""
+    slowed = queueing(scene.observations.routing.topology, 80).slowed(0, slice(30, 50), 40)
+    return nc.map_delays(slowed.probes(slowed.sample(0.4)), slowed.paths.topology)
+
+
+def test_the_delay_map_lights_the_slow_link_and_marks_the_probed_cells(visit, delay_map):
+    page = visit(delay_map.report, ".delay-heat")
+    expect(page.locator("h1")).to_contain_text("ms on </script>-><b>x</b>")
+    assert links(page, "lit") == {"</script>-><b>x</b>"}
+    blue = page.locator(".delay-heat").evaluate("heat => heat.data[0].z.flat().filter(code => code <= 1).length")
+    assert blue == delay_map.delays.measured.sum()
+    page.locator(".delay-events button").first.click()
+    crossing = delay_map.rounds.paths.routes.matrix[:, [0]].nnz
+    expect(page.locator("#delay-paths .heat-keys")).to_contain_text(f"{crossing} of {crossing} that cross")
+    page.locator(".delay-heat .nsewdrag").hover(force=True)
+    expect(page.locator(".tooltip")).to_contain_text(" ms")
+    assert page.complaints == []
+
+
+def test_the_traffic_report_can_hold_the_delay_map(visit, scene, delay_map):
+    page = visit(scene.html(delays=delay_map), ".delay-heat")
+    expect(page.locator("#delay-links .link.lit")).to_have_count(1)
+    expect(page.locator("#incidents .incident")).to_have_count(3)
+    assert page.complaints == []
+
+
+def test_a_mesh_has_no_network_map_and_carries_no_script_of_the_traffic_report(visit, scene):
+    mesh = steady_mesh(5, 10)
+    report = nc.map_delays(mesh.probes(mesh.sample(0.5))).report
+    page = visit(report, ".delay-heat")
+    expect(page.locator(".map")).to_have_count(0)
+    assert page.complaints == []
+    assert "netcarto/traffic.js" not in report
+    assert "netcarto/delays.js" not in scene.html()

@@ -83,9 +83,9 @@ def _own_step(moment: Ints, path: Ints, paths: int, polled: bool) -> int | None:
         return None
     order = np.argsort(path, kind="stable")
     waits = np.diff(moment[order])[np.diff(path[order]) == 0]
-    waits = waits[waits > 0] if waits.any() else np.array([np.ptp(moment) + SECOND])
-    wait = float(np.median(waits))
-    regular = np.mean(np.abs(waits / wait - 1) < 0.2) > 0.6
+    waits = waits[waits > 0]
+    wait = float(np.median(waits) if len(waits) else np.ptp(moment) + SECOND)
+    regular = np.count_nonzero(np.abs(waits / wait - 1) < 0.2) > 0.6 * len(waits)
     if not (polled or scattered or regular):
         return None
     # Paths that are probed at random are looked at several times between one probe and the next.

@@ -134,7 +134,11 @@ def planned(
     assert paths.routes
     if learned := bool(tracker and tracker.model):
         assert tracker and tracker.model
-        matrix, (level, step), noise = paths.routes.without(tracker.down), tracker.foresee(), tracker.model.noise
+        matrix, (level, step), noise = (
+            paths.routes.without(tracker.down),
+            tracker.foresee(rounds > 1),
+            tracker.model.noise,
+        )
     else:
         matrix, (level, step), noise = paths.routes.matrix, before_any_probe(paths.routes.links), ASSUMED_NOISE
     choices = plan_rounds(matrix, level, step, noise, Budget(budget, paths.pairs[:, 0], per_router), method)

@@ -36,8 +36,8 @@ def atlas_probes(text: str) -> RawProbes:
     for place, result in _objects(text):
         places.append(place)
         try:
-            if (kind := result.get("type", "ping")) != "ping":
-                others[str(kind)] += 1
+            if (kind := str(result.get("type") or "ping").strip().lower()) != "ping":
+                others[kind] += 1
                 places.pop()
                 continue
             sender, time = str(result["prb_id"]), round(float(result["timestamp"]) * SECOND)

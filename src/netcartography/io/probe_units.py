@@ -21,6 +21,7 @@ _SPELLINGS = {
 MILLISECONDS = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
 _ANY = "|".join(_SPELLINGS.values())
 _LOST = r"(?i)^\s*(\*|x|lost|loss|timeout|timed out|unreachable|failed)\s*$"
+TIMEOUT_GRAIN_MS = 500
 THOUSANDFOLD = (np.log10(400), np.log10(2500))
 
 
@@ -77,13 +78,14 @@ def _thousandfold(ratios: pd.Series) -> Bools:
 
 
 def _within_paths(probes: pd.DataFrame, logs: pd.Series) -> Bools:
-    """Wild probes and timeouts can be as far off, but they are never too low, and not all high by that one factor."""
-    by_path = logs.groupby([probes.source, probes.target], observed=True)
-    below = logs - by_path.transform("quantile", 0.5, interpolation="lower")
-    if (low := _thousandfold(below) & (below < 0).to_numpy()).any():
-        return low
-    high = ((below - 3).abs() < 0.15).to_numpy()
-    return high & (high.sum() >= 0.7 * (below > 2).sum() and logs[high].nunique() > 2)
+    """Wild probes can be as far off, but then more of them lie part of the way. Timeouts are round numbers."""
+    sound = (probes.delay_ms % TIMEOUT_GRAIN_MS != 0).to_numpy()
+    by_path = logs.where(sound).groupby([probes.source, probes.target], observed=True)
+    ratios = (logs - by_path.transform("quantile", 0.5, interpolation="lower")).to_numpy()
+    far = np.count_nonzero(sound & (np.abs(ratios) > 1.5))
+    low, high = _thousandfold(pd.Series(ratios)) & (ratios < 0), sound & (np.abs(ratios - 3) < 0.2)
+    odd = low | (high & (low.any() or high.sum() > 2))
+    return odd & (odd.sum() >= 0.7 * far)
 
 
 def _by_sender(probes: pd.DataFrame, logs: pd.Series) -> Bools:

@@ -26,7 +26,7 @@ def along(rows: Rows, vector: Floats) -> Floats:
 
 @compiled
 def variances_along(rows: Rows, covariance: Floats) -> Floats:
-    """The diagonal of H·covariance·Hᵀ."""
+    """The diagonal of H·covariance·Hᵀ, from the lower triangle. Each row's columns must be in order."""
     begins, columns, shares = rows
     result = np.empty(len(begins) - 1)
     for i in range(len(result)):

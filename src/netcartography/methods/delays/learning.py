@@ -15,14 +15,14 @@ from netcartography.methods.delays.link_model import LinkModel
 from netcartography.methods.delays.link_space import CROWDED, Belief, LinkSystem, SmoothedLinks, smooth_links
 from netcartography.methods.delays.offsets import path_offsets
 from netcartography.methods.delays.probe_log import ProbeLog
-from netcartography.methods.delays.ranges import held_out, range_factors
+from netcartography.methods.delays.ranges import Ranges, calibrate, combined, held_out
 from netcartography.methods.delays.resting import Resting, resting_delays
 from netcartography.methods.delays.routes import Routes
 from netcartography.methods.delays.wild import SET_ASIDE, SURPRISING, echoed, lonely, wild_chances, wild_rate
 from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.kalman import Evidence
 
-PASSES, FEWEST_PASSES, FEWEST_STEPS = 12, 2, 3
+PASSES, FEWEST_PASSES, FEWEST_STEPS = 16, 2, 3
 WORK = 2e11  # floating-point operations that learning may take
 OVERHEAD = 2e6  # what a step costs however small it is, in the same unit
 POOLING = 2.0  # how many probes' worth of evidence the other links lend each link
@@ -35,16 +35,16 @@ IGNORED = 1e4  # the noise of a held-out probe, in squared spreads
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`system` is ready to smooth, about `model.centre`. `offsets` and `wild` have a value per probe.
+    """`systems` are ready to smooth, about `model.centre`; the first is the most developed.
 
-    `tails` are the ends of a 90% range, in standard deviations. `whole` says that learning used every step.
+    `offsets` and `wild` have a value per probe. `whole` says that learning used every step.
     """
 
     model: LinkModel
-    system: LinkSystem
+    systems: list[LinkSystem]
     offsets: Floats
     wild: Bools
-    tails: Floats
+    ranges: Ranges
     whole: bool
 
 
@@ -93,21 +93,28 @@ class _Learner:
         return LinkSystem(self.start, decay, drift, model.factors, np.sqrt(moving), jitter, *probes)
 
     def run(self, passes: int) -> Fit:
-        """Some probes are held out, to calibrate the ranges, until the last few passes."""
-        self.hidden = held_out(len(self.log))
+        """The local factors wait until halfway, or they would take what the links share. The model of that moment is
+        kept as a second opinion. Some probes are held out, to calibrate the ranges, until the last few passes.
+        """
+        self.hidden, opinions, plain = held_out(len(self.log)), [], []
+        halfway = passes // 2 - 1 if passes >= PASSES // 2 and not self.published else -1
         for number in range(passes):
             smoothed = smooth_links(system := self.system())
             # Each probe's error, and its variance, had that probe been left out.
             information = np.maximum(smoothed.noise.information, 1e-12 / system.noise)
             errors = smoothed.noise.score / information
             variances = np.maximum(1 / information - system.noise, 0) + self.model.noise
-            self._learn_variances(system, smoothed, local=number > 0 and not self.published)
+            if number == halfway:
+                plain, opinions = [system], [(errors[self.hidden], variances[self.hidden])]
             if number == passes - 1 - passes // 4:
-                tails = range_factors((errors / np.sqrt(variances))[self.hidden])
+                ranges = calibrate(*combined([*opinions, (errors[self.hidden], variances[self.hidden])]))
                 self.hidden = np.zeros_like(self.hidden)
+            self._learn_variances(system, smoothed, number > 0 and not self.published, local=number >= halfway)
             if not self.published:
                 self._learn_strays(errors, variances)
-        return Fit(self.model, self.system(), self.offsets, self.wildness > 0, tails, True)
+        final = self.system()
+        systems = [final, *(replace(system, delays=final.delays, noise=final.noise) for system in plain)]
+        return Fit(self.model, systems, self.offsets, self.wildness > 0, ranges, True)
 
     def adopt(self, recent: Fit) -> Fit:
         """Take a model learned elsewhere. With no pass to find its jumps, a link follows the probes that agree."""
@@ -117,15 +124,15 @@ class _Learner:
             large = np.abs(self.excess[probe]) > SURPRISING * self.resting.spread
             probe, link = probe[large], link[large]
             np.maximum.at(self.bursts, (self.log.step[probe], link), self.excess[probe] ** 2 / self.model.jitter[link])
-        return Fit(self.model, self.system(), self.offsets, self.wildness > 0, recent.tails, False)
+        return Fit(self.model, [self.system()], self.offsets, self.wildness > 0, recent.ranges, False)
 
-    def _learn_variances(self, system: LinkSystem, smoothed: SmoothedLinks, local: bool) -> None:
+    def _learn_variances(self, system: LinkSystem, smoothed: SmoothedLinks, shaped: bool, local: bool) -> None:
         model, level = self.model, smoothed.level
         steps, jitter = _counts(system.drift, smoothed.drift), _counts(system.jitter, smoothed.jitter)
         tame = (self.wildness == 0) & ~self.hidden
         seen, expected = _counts(system.noise, smoothed.noise)[:, tame].sum(axis=1)
         model = replace(model, noise=max(model.noise * (seen + 0.1) / (expected + 0.1), self.least))
-        if local:
+        if shaped:
             floor = np.quantile(level, 0.02, axis=0)
             queue = np.maximum((level - floor).mean(axis=0), np.sqrt(model.drift + model.jitter))
             ceiling = self.resting.covariance.diagonal() + 4 * level.var(axis=0)
@@ -138,7 +145,8 @@ class _Learner:
             self.unrest = model.unrest(level)
             steps[0] /= self.unrest
             jitter[0] /= self.unrest
-            self.jumps, self.bursts = _local_factors(steps), _local_factors(jitter)
+            if local:
+                self.jumps, self.bursts = _local_factors(steps), _local_factors(jitter)
             steps[0] /= self.jumps
             jitter[0] /= self.bursts
         least = self.least / 100
@@ -196,8 +204,8 @@ def _factors(factors: Floats, shared: Evidence) -> Floats:
     seen, own = shared.score.T @ shared.score, shared.information.diagonal()
     expected = shared.information + np.diag(0.05 * own + 1e-6 * own.mean())
     if len(factors):
-        return np.ascontiguousarray(factors + np.linalg.solve(expected, seen @ factors.T).T) / 2
+        return np.ascontiguousarray(np.linalg.solve(expected, seen @ factors.T).T)
     ratios, directions = eigh(seen, expected, subset_by_index=(max(links - MOST_FACTORS, 0), links - 1))
     clear = ratios > (1 + np.sqrt(links / times)) ** 2
     loadings = expected @ directions[:, clear] / expected.diagonal()[:, None] * np.sqrt(ratios[clear] - 1)
-    return np.ascontiguousarray(loadings.T) / 2
+    return np.ascontiguousarray(loadings.T)

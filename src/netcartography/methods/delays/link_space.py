@@ -21,8 +21,9 @@ from netcartography.methods.delays.kernels import Rows
 from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.kalman import Evidence
 
-STORED_BYTES = 400e6  # beyond this, the forward pass is run again in place of being stored
+STORED_BYTES = 600e6  # beyond this, the forward pass is run again in place of being stored
 CHECKPOINTS = 8
+BLOCK = 256  # rows
 CROWDED = 2  # probes per link, beyond which a step's probes are first condensed to one per link
 
 
@@ -39,7 +40,7 @@ class Belief(NamedTuple):
 
 
 def as_rows(matrix: sparse.sparray | Floats) -> Rows:
-    rows = sparse.csr_array(matrix)
+    rows = sparse.csr_array(matrix).sorted_indices()
     return rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data.astype(float)
 
 
@@ -147,18 +148,20 @@ class SmoothedLinks:
 
 
 def smooth_links(system: LinkSystem, each: Callable[[int, Belief], None] | None = None) -> SmoothedLinks:
-    """Use all the probes. `each(t, belief)` gets the links' delays with their covariance, from the last step back."""
+    """Use all the probes. `each(t, belief)` gets the links' delays with the lower triangle of their
+    covariance, from the last step back.
+    """
     times, links = system.drift.shape
     drift, jitter = (Evidence(*np.zeros((2, times, links))) for _ in range(2))
     noise, shared = Evidence(*np.zeros((2, len(system.delays)))), np.zeros((links, links))
     r, N = np.zeros(links), np.zeros((links, links))
     counts = np.diff(system.bounds)
     crowded, taken = counts > CROWDED * links, np.minimum(counts, CROWDED * links)
-    stored = 8 * (taken * (links + taken) + 2 * links**2 * (crowded | bool(each))) + 2_000
+    stored = 8 * (taken * (links + taken) + links**2 * (crowded | bool(each))) + 2_000
     for t, step, update, filtered in _backwards(system, range(times), system.start, stored, crowded, bool(each)):
         if filtered:
-            (mean, covariance), cross = filtered
-            belief = Belief(mean + cross @ r, covariance - cross @ N @ cross.T)
+            (mean, covariance), cross = kriged(filtered, step.jitter, update)
+            belief = Belief(mean + cross @ r, _less_sandwich(covariance, cross, N))
             if each:
                 each(t, belief)
         *of_probes, jitter.score[t], jitter.information[t] = kernels.look_back(r, N, *update)
@@ -179,7 +182,15 @@ def smooth_links(system: LinkSystem, each: Callable[[int, Belief], None] | None 
     return SmoothedLinks(levels, delays, drift, Evidence(together, shared), jitter, noise)
 
 
-_Stored = tuple[int, Step, Update, tuple[Belief, Floats] | None]
+def _less_sandwich(covariance: Floats, cross: Floats, N: Floats) -> Floats:
+    """The lower triangle of covariance − cross·N·crossᵀ, in place, for two thirds of the work of the whole."""
+    for first in range(0, len(N), BLOCK):
+        stop = first + BLOCK
+        covariance[first:stop, :stop] -= cross[first:stop] @ N @ cross[:stop].T
+    return covariance
+
+
+_Stored = tuple[int, Step, Update, Belief | None]
 
 
 def _backwards(
@@ -192,7 +203,7 @@ def _backwards(
         kept: list[_Stored] = []
         for t in times:
             update = filter_step(level, step := system.step(t))
-            kept.append((t, step, update, kriged(level, step.jitter, update) if whole or crowded[t] else None))
+            kept.append((t, step, update, level.copy() if whole or crowded[t] else None))
         while kept:
             yield kept.pop()
         return

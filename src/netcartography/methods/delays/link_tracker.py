@@ -16,7 +16,7 @@ from netcartography.methods.delays.learning import TAIL, learn
 from netcartography.methods.delays.link_model import LinkModel
 from netcartography.methods.delays.link_space import Belief, Step, as_rows, filter_step, kriged, take_probes
 from netcartography.methods.delays.probe_log import Estimate, ProbeLog
-from netcartography.methods.delays.ranges import NORMAL_TAILS, range_factors, with_range
+from netcartography.methods.delays.ranges import Ranges, range_factors
 from netcartography.methods.delays.reroutes import failures_given, find_failures
 from netcartography.methods.delays.resting import robust_spread
 from netcartography.methods.delays.routes import ALL_UP, Down, Routes
@@ -26,6 +26,7 @@ from netcartography.numerics.state import part_of, with_prefixes
 
 WINDOW, MOST_PROBES = 576, 200_000  # the steps and probes that are kept
 RELEARN = 144
+MANY_LINKS = 500  # beyond this, learning takes seconds and is done more seldom
 WATCHED = 24  # steps in which a failure is looked for
 FADING = 0.6  # of the evidence for a restless spell, per step
 SCORES = 3_000  # the latest errors, which calibrate the ranges
@@ -85,7 +86,7 @@ class LinkTracker:
         mean, variance = Belief(self.delay, links.covariance).along(self._rows)
         mean = np.where(np.diff(self._rows[0]) > 0, mean + self.offsets, np.nan)
         variance += self.model.noise + self.model.misfit * ~self.probed_ever
-        return with_range(mean, variance, range_factors(self.scores, NORMAL_TAILS))
+        return Ranges(range_factors(self.scores)).around(mean, variance)
 
     def catch_up(self, log: ProbeLog) -> None:
         """Begin from a whole history, which is far quicker than taking it step by step."""
@@ -96,10 +97,14 @@ class LinkTracker:
         self._take_down(down[-1])
         self.update(log.clock[last], log.path[log.at(last)], log.delay[log.at(last)])
 
-    def foresee(self) -> tuple[Belief, Step]:
-        """A copy of the level, and the next step with no probes in it."""
-        assert self.model is not None
-        return self.level.copy(), self._step(self.model.interval, self.probed[:0], np.zeros(0))
+    def foresee(self, lasting: bool) -> tuple[Belief, Step]:
+        """A copy of the level, and the next step with no probes in it; if `lasting`, with today's unrest left out."""
+        model = self.model
+        assert model is not None
+        step = self._step(model.interval, self.probed[:0], np.zeros(0))
+        if lasting:
+            step = step._replace(drift=model.drift, loadings=model.factors, jitter=model.jitter)
+        return self.level.copy(), step
 
     def _remember(self, time: float, path: Ints, delay: Floats, probed: sparse.csr_array) -> None:
         log = self.log.extended(time, path, delay)
@@ -130,14 +135,15 @@ class LinkTracker:
         """Learn from the kept probes, and bring the level up to the step before the latest. Returns the wait left."""
         fit, last = learn(self.log, self.probed, self.routes, published=self.published), self.log.steps - 1
         if fit.whole or self.model is None:
-            self.level = fit.system.start.copy()
+            self.level = fit.systems[0].start.copy()
             for step in range(last):
-                filter_step(self.level, fit.system.step(step))
+                filter_step(self.level, fit.systems[0].step(step))
             self.spell[:] = self.doubts[:] = 0
         else:
             self.level.mean[:] += self.model.centre - fit.model.centre
         self.offsets[self.log.path] = fit.offsets
-        self.model, self.due = fit.model, self.seen + min(max(self.seen // 2, 1), RELEARN)
+        pause = max(self.seen // 2, 1) if self.routes.links <= MANY_LINKS else 4 * self.seen
+        self.model, self.due = fit.model, self.seen + min(pause, RELEARN)
         return wait or fit.model.interval
 
     def _unrest(self) -> Floats:

@@ -9,8 +9,9 @@ from netcartography.methods.delays.mesh_features import ANCHORS, COUNT, LINEAR, 
 from netcartography.methods.delays.probe_log import TAILS, Estimate, ProbeLog
 from netcartography.numerics.arrays import Floats, Ints
 
-FOLDS, MOST_EXAMPLES = 10, 200_000
+FOLDS, MOST_EXAMPLES = 10, 150_000
 FEWEST_FOR_TREES, FEWEST_FOR_RANGES = 400, 10
+TIE = 1e-4  # a range reaches this much further, so that rounding cannot leave out a repeated value
 CHUNK = 200_000
 UNKNOWN_RANGE = np.log(3)  # with nothing to learn from, a factor of three either way
 
@@ -52,8 +53,8 @@ class Blend:
         errors = truth - self._guess(features)
         spare = np.random.default_rng(0).random(examples.path.max(initial=0) + 1)[examples.path] < 0.15
         if min(np.count_nonzero(~spare), 8 * np.count_nonzero(spare)) >= FEWEST_FOR_TREES:
-            inputs, size = self._inputs(features[~spare]), int(np.clip(len(truth) // 500, 20, 100))
-            for share, rounds, rate in ((0.5, size, 0.15), *((tail, size // 2, 0.25) for tail in TAILS)):
+            inputs, size = self._inputs(features[~spare]), int(np.clip(len(truth) // 500, 20, 70))
+            for share, rounds, rate in ((0.5, size, 0.2), *((tail, size // 2, 0.25) for tail in TAILS)):
                 trees = HistGradientBoostingRegressor(
                     loss="quantile", quantile=share, max_iter=rounds, learning_rate=rate, min_samples_leaf=80,
                     early_stopping=False, random_state=0,
@@ -101,21 +102,23 @@ class Blend:
 
 def _widened(quantiles: Floats, margins: Floats) -> Floats:
     middle, low, high = quantiles
-    return np.array([middle, np.minimum(low - margins[0], middle), np.maximum(high + margins[1], middle)])
+    return np.array([middle, np.minimum(low - margins[0], middle) - TIE, np.maximum(high + margins[1], middle) + TIE])
 
 
 def _margins(quantiles: Floats, truth: Floats) -> Floats:
-    """The least to add at each end so that nine examples in ten lie inside.
+    """What to add at each end so that nine examples in ten lie inside, with the least interval score.
 
     Where delays repeat exactly, far fewer than one in twenty can fall beyond one end, and the other makes up for it.
     """
     misses = np.array([quantiles[1] - truth, truth - quantiles[2]])
-    for share in np.arange(0.8, 1.001, 0.005).clip(max=1):
-        margins = np.quantile(misses, share, axis=1) + 1e-6
-        _, low, high = _widened(quantiles, margins)
-        if np.mean((low - 1e-6 <= truth) & (truth <= high + 1e-6)) >= TAILS[1] - TAILS[0] + 1 / len(truth):
-            break
-    return margins
+    margins = np.quantile(misses, np.linspace(0.7, 1, 61), axis=1)
+    ends = np.array([_widened(quantiles, each)[1:] for each in margins])
+    beyond = (ends - truth) * [[1], [-1]]
+    missed, loss = (beyond > 0).mean(axis=2).T, (np.maximum(beyond, 0) - TAILS[0] * beyond).mean(axis=2).T
+    spare = 2 * TAILS[0] - 1 / len(truth) - np.add.outer(*missed)
+    unfit = np.where(spare < 0, 1 - spare, np.maximum(spare - 0.01, 0))
+    low, high = np.unravel_index(np.lexsort((np.add.outer(*loss).ravel(), unfit.ravel()))[0], unfit.shape)
+    return np.array([margins[low, 0], margins[high, 1]])
 
 
 def in_logs(log: ProbeLog) -> ProbeLog:

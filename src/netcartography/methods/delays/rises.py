@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from netcartography.methods.delays.probe_log import ProbeLog
+from netcartography.methods.delays.resting import robust_spread
 from netcartography.numerics.arrays import Floats, Ints
 
 UNUSUAL = 6.0  # robust standard deviations of the link's own delay
@@ -37,9 +38,9 @@ def usual_delays(delay: Floats) -> Floats:
 
 
 def _habit(rise: Floats) -> float:
-    """The standard deviation of a link's ordinary swings. One spell, however long, spoils a quarter of these changes."""
+    """The standard deviation of a link's ordinary swings. A spell, however long, spoils few of these changes."""
     lag = len(rise) // 8 + 1
-    return float(np.quantile(np.abs(rise[lag:] - rise[:-lag]), 0.7)) / 1.47 if len(rise) > 1 else np.inf
+    return robust_spread(rise[lag:] - rise[:-lag]) / np.sqrt(2) if len(rise) > 1 else np.inf
 
 
 def find_rises(

@@ -8,10 +8,10 @@ import numpy as np
 
 from netcartography.methods.delays.kernels import Rows
 from netcartography.methods.delays.learning import learn
-from netcartography.methods.delays.link_space import Belief, as_rows, smooth_links
+from netcartography.methods.delays.link_space import Belief, LinkSystem, as_rows, smooth_links
 from netcartography.methods.delays.offsets import spread_offsets
 from netcartography.methods.delays.probe_log import Estimate, ProbeLog
-from netcartography.methods.delays.ranges import with_range
+from netcartography.methods.delays.ranges import combined
 from netcartography.methods.delays.reroutes import find_failures
 from netcartography.methods.delays.routes import ALL_UP, Down, Routes
 from netcartography.numerics.arrays import Bools, Floats
@@ -37,20 +37,26 @@ def smooth_delays(
     down = [ALL_UP] * log.steps if published else find_failures(log, routes)
     down = [given or found for given, found in zip(known or down, down, strict=True)]
     fit = learn(log, routes.crossed(log.path, log.step, down), routes, published=published)
-    model, (delay, variance) = fit.model, np.empty((2, log.steps, log.paths))
+    model = fit.model
 
     @cache
     def rows(state: Down) -> tuple[Rows, Floats]:
         matrix = routes.without(state)
         return as_rows(matrix), np.where(np.diff(matrix.indptr) > 0, matrix @ model.centre, np.nan)
 
-    def record(step: int, links: Belief) -> None:
-        paths, usual = rows(down[step])
-        delay[step], variance[step] = links.along(paths)
-        delay[step] += usual
+    def opinion(system: LinkSystem) -> tuple[tuple[Floats, Floats], Floats]:
+        delay, variance = np.empty((2, log.steps, log.paths))
 
-    smoothed = smooth_links(fit.system, record)
+        def record(step: int, links: Belief) -> None:
+            paths, usual = rows(down[step])
+            delay[step], variance[step] = links.along(paths)
+            delay[step] += usual
+
+        return (delay, variance), smooth_links(system, record).delay + model.centre
+
+    opinions, links = zip(*map(opinion, fit.systems), strict=True)
+    delay, variance = combined(opinions)
     shifted, offsets = spread_offsets(log, fit.offsets)
     delay[:, shifted] += offsets
     variance += model.noise + model.misfit * (np.bincount(log.path, minlength=log.paths) == 0)
-    return with_range(delay, variance, fit.tails), LinkMap(smoothed.delay + model.centre, down, fit.wild, fit.offsets)
+    return fit.ranges.around(delay, variance), LinkMap(links[0], down, fit.wild, fit.offsets)

@@ -17,7 +17,7 @@ export class DelayHistory {
     [this.search, this.rows, this.shade] = ["input", ".rows", ".shade"].map((part) => card.querySelector(part));
     Object.assign(this, rowNames(this.paths));
     this.x = this.times.map(chartTime);
-    this.redraw = drawLazily(this.heat, () => this.draw());
+    this.redraw = drawLazily(card, () => this.draw());
     this.redrawChart = drawLazily(card.querySelector(".path-chart"), () => this.chart());
     card.addEventListener("input", this.redraw);
   }

@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import netcartography as nc
+from benchmarks.delay_scenes import queueing, steady_mesh
+from netcartography.analysis.delay_paths import Paths
+
+
+def rounds(scene, share):
+    return [rows for _, rows in scene.probes(scene.sample(share)).groupby("time")]
+
+
+@pytest.mark.parametrize("routed", [True, False])
+def test_a_resumed_tracker_gives_what_the_online_map_does(backbone, tmp_path, routed):
+    scene = replace(backbone, truth=backbone.truth[:40]) if routed else steady_mesh(16, 22)
+    topology, samples = scene.paths.topology, rounds(scene, 0.6)
+    tracker = nc.DelayTracker(topology, hosts=() if routed else scene.paths.hosts)
+    tables = [tracker.update(sample) for sample in samples[:20]]
+    tracker.save(tmp_path / "state.npz")
+    tracker = nc.DelayTracker.load(tmp_path / "state.npz", topology)
+    tables += [tracker.update(sample) for sample in samples[20:]]
+    expected = nc.map_delays(pd.concat(samples), topology, online=True).delays
+    pd.testing.assert_frame_equal(pd.concat(tables, ignore_index=True), expected, atol=2e-4)
+
+
+@pytest.mark.parametrize("change", ["weight", "removal"])
+@pytest.mark.parametrize("through_file", [False, True])
+def test_a_new_topology_keeps_what_is_known_of_the_links(backbone, tmp_path, change, through_file):
+    topology, samples = backbone.paths.topology, rounds(backbone, 0.2)
+    busiest = int(backbone.paths.routes.matrix.sum(axis=0).argmax())
+    circuit = {busiest, int(backbone.paths.routes.reverse[busiest])}
+    links = [replace(link, weight=1e4) if at in circuit else link for at, link in enumerate(topology.links)]
+    truth = Paths.through(replace(topology, links=tuple(links)), False).routes.matrix @ backbone.links[20]
+    changed = replace(topology, links=tuple(link for link in links if change == "weight" or link.weight < 1e4))
+    tracker = nc.DelayTracker(topology)
+    for sample in samples[:20]:
+        tracker.update(sample)
+    if through_file:
+        tracker.save(tmp_path / "state.npz")
+        tracker = nc.DelayTracker.load(tmp_path / "state.npz", changed)
+    else:
+        tracker.set_topology(changed)
+    moved = np.abs(backbone.truth[20] - truth) > 3
+    error = np.abs(tracker.update({}, backbone.time[20]).delay_ms - truth)[moved].mean()
+    assert error < 0.25 * np.abs(backbone.truth[20] - truth)[moved].mean()
+
+
+def test_a_tracker_that_chooses_its_probes_beats_chance(backbone):
+    scene, errors = queueing(backbone.paths.topology, 40), []
+    for planned in (True, False):
+        tracker, error, rng = nc.DelayTracker(scene.paths.topology), 0, np.random.default_rng(0)
+        for step, time in enumerate(scene.time):
+            plan = tracker.next_probes(8)
+            chosen = scene.paths.numbers(plan.source, plan.target) if planned else rng.choice(90, 8, replace=False)
+            sample = pd.DataFrame({**scene.paths.ends(chosen), "delay_ms": scene.truth[step, chosen]})
+            error += np.abs(tracker.update(sample, time).delay_ms - scene.truth[step]).mean() * (step > 3)
+        errors.append(error)
+    assert errors[0] < 0.85 * errors[1]
+
+
+def test_a_bad_sample_is_refused_and_changes_nothing(backbone):
+    tracker, now = nc.DelayTracker(backbone.paths.topology), backbone.time[1]
+    assert tracker.update({}, backbone.time[0]).delay_ms.isna().all()
+    for sample, time, cause in [
+        ({("r0", "r1"): 5}, backbone.time[0], "not later than the last"),
+        ({("r0", "r1"): 5}, "2026-01-01", "with a zone"),
+        ({("r0", "nowhere"): 5}, now, "'nowhere' is not a router"),
+        ({("r0", "r1"): "slow"}, now, "cannot be read"),
+    ]:
+        with pytest.raises(nc.InputError, match=cause):
+            tracker.update(sample, time)
+    assert tracker.update({("r0", "r1"): 5, ("r1", "r0"): np.nan}, now).measured.sum() == 1
