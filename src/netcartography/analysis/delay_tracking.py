@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -18,7 +17,7 @@ from netcartography.methods.delays.probe_log import Estimate
 from netcartography.network.series import SECOND
 from netcartography.network.topology import Topology
 from netcartography.numerics.arrays import Floats, Ints
-from netcartography.numerics.state import load_state, part_of, save_state, with_prefixes
+from netcartography.numerics.state import StateFile, load_state, part_of, save_state, with_prefixes
 
 STATE_KIND, STATE_VERSION = "delay tracker", 1
 Sample: TypeAlias = pd.DataFrame | Mapping[tuple[str, str], float]
@@ -86,13 +85,13 @@ class DelayTracker:
             raise InputError("This needs a tracker that was made with a topology.")
         return self._tracker
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: StateFile) -> None:
         own = {"settings": self._settings, "span": self._span, "identity": _identity(self._paths)}
         arrays = with_prefixes(own={"json": json.dumps(own).encode()}, tracker=self._tracker.state())
         save_state(path, STATE_KIND, STATE_VERSION, arrays)
 
     @classmethod
-    def load(cls, path: str | PathLike[str], topology: Topology | None = None) -> "DelayTracker":
+    def load(cls, path: StateFile, topology: Topology | None = None) -> "DelayTracker":
         """Resume a saved tracker. A topology that has changed since is taken as by `set_topology`."""
         state = load_state(path, STATE_KIND, STATE_VERSION)
         own = json.loads(state["own.json"].item())
