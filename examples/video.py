@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 
 from netcartography import RobustPCA
 
-COMPONENTS = 3  # for changes of light; more would begin to take in people who stand still
+COMPONENTS = 3  # for changes of light; the automatic rank is far higher here, and slower
 
 
 def main(video: str, picture: str = "video.png") -> None:

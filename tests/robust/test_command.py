@@ -103,6 +103,25 @@ def test_bad_input_writes_nothing(run, frame, tmp_path, capsys, options, rows, n
     assert [file.name for file in tmp_path.iterdir()] == [name]
 
 
+@pytest.mark.parametrize("outliers", ["rows", "cells"])
+@pytest.mark.parametrize(
+    "data",
+    [
+        planted_table(30, 400).data,
+        planted_table(40, 6, noise=0).data,
+        planted_table(40, 6, missing=0.7).data,
+        planted_table(40, 6, size=1e200).data,
+        np.eye(6),
+        np.ones((5, 3)),
+    ],
+    ids=["wide", "exact", "mostly missing", "enormous", "all as far", "constant"],
+)
+def test_an_awkward_table_still_gets_scores_and_a_report(data, outliers):
+    found = find_outliers(pd.DataFrame(data), outliers=outliers)
+    assert np.isfinite(found.outliers.score).all()
+    assert found.headline in found.outputs()["report.html"]
+
+
 def test_a_row_of_totals_is_explained():
     table = pd.DataFrame(planted_table(50, 4, 1, share=0).data)
     table.loc[50] = table.sum()

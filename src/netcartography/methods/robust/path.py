@@ -14,6 +14,7 @@ from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.convergence import Convergence
 from netcartography.numerics.validation import require_count
 
+HEADROOM = 1.5  # a residual can grow as other outliers join the fit
 BELOW_CUTOFF = 0.5  # where the path ends, as a share of the model's own threshold
 
 
@@ -46,6 +47,10 @@ def robustification_path(
     require_count(steps=steps)
     working, rule = model.scaling.apply(data), OutlierRule(loss=model.loss if from_fit else "huber")
 
+    if not model.subspace.freedom:  # nothing lies off a subspace that is the whole space
+        thresholds, nothing = model.off_cutoff * np.geomspace(1, BELOW_CUTOFF, steps), np.zeros((len(data), steps))
+        return RobustificationPath(rule.loss, thresholds, np.zeros(steps, np.int64), nothing, Convergence(0, 0, 0))
+
     def solve(subspace: Subspace, rule: OutlierRule) -> tuple[Subspace, Floats, Convergence]:
         """Also the sizes of the residuals: of the cells, or of the rows as a column."""
         if model.kind == "cells":
@@ -57,8 +62,11 @@ def robustification_path(
 
     first = rule.at(model.off_cutoff) if from_fit else replace(rule, n_outliers=0)
     start, sizes, worst = solve(model.subspace, first)
-    largest = max(float(sizes.max()) * (1 + rule.tolerance), model.off_cutoff * BELOW_CUTOFF)
-    thresholds = np.geomspace(largest, BELOW_CUTOFF * min(model.off_cutoff, largest), steps)
+    largest = max(float(sizes.max()), model.off_cutoff * BELOW_CUTOFF) * (HEADROOM if from_fit else 1 + rule.tolerance)
+    smallest = BELOW_CUTOFF * min(model.off_cutoff, largest)
+    if rule.loss == "trimmed":  # in many dimensions all distances are alike, and a low threshold would leave no rows
+        smallest = max(smallest, float(np.median(sizes)) * (1 + rule.tolerance))
+    thresholds = np.geomspace(largest, smallest, steps)
     counts, norms = np.zeros(steps, np.int64), np.zeros((len(data), steps))
     middle = int(np.sum(thresholds > model.off_cutoff))
     for run in [range(middle - 1, -1, -1), range(middle, steps)] if from_fit else [range(1, steps)]:

@@ -133,7 +133,9 @@ def _weighted_grams(weights: np.ndarray, basis: Floats, ridge: float | Floats) -
     rank, design, whole = len(basis), np.ascontiguousarray(basis.T), basis @ basis.T
     for rows in blocks(len(weights), max(rank**2, len(design))):
         grams = weighted_grams(np.ascontiguousarray(weights[rows], float), design, whole)
-        grams.reshape(-1, rank**2)[:, :: rank + 1] += np.broadcast_to(ridge, (len(weights), rank))[rows]
+        diagonals = grams.reshape(-1, rank**2)[:, :: rank + 1]
+        diagonals += np.broadcast_to(ridge, (len(weights), rank))[rows]
+        diagonals *= 1 + 1e-13  # beside huge entries the ridge alone is lost in rounding
         yield rows, grams
 
 
