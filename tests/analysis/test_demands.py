@@ -73,6 +73,11 @@ def test_hourly_measurements_of_every_flow_are_enough(days, estimated):
     assert error(result.demands, days.flows) < 0.6 * error(estimated.demands, days.flows)
 
 
+def test_an_idle_network_has_no_demands_and_no_misfit(days):
+    result = nc.estimate_demands(0 * days.loads.iloc[:50], TOPOLOGY)
+    assert result.misfit == result.high.max(axis=None) == 0
+
+
 def test_unusable_measured_flows_are_refused(days):
     with pytest.raises(nc.InputError, match="'A->Z' is no flow"):
         nc.estimate_demands(days.loads, TOPOLOGY, measured_flows=days.flows.rename(columns={"A->B": "A->Z"}))

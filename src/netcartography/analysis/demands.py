@@ -176,7 +176,7 @@ def demands_from_observations(
     )
     estimate = estimate_flows(problem, method)
     for table in estimate.flows, estimate.low, estimate.high:
-        table *= unit
+        table *= unit * loads.any()
 
     flows = _flow_table(observations, estimate, problem)
     return Demands(

@@ -333,8 +333,8 @@ def _smooth_back(
 def weigh_rows(data: Floats, shapes: Floats, variance: Floats, noise: Floats) -> Evidence:
     """The evidence on sources of this `variance` if the rows are independent, each A·source + noise."""
     scores, information = np.zeros(data.shape), np.empty(variance.shape)
-    given = (np.ascontiguousarray(part, float) for part in (data, variance, noise))
-    _weigh_rows(*given, _index_sources(shapes), scores, information)
+    data, variance, noise = (np.ascontiguousarray(part, float) for part in (data, variance, noise))
+    _weigh_rows(data, variance, noise, _index_sources(shapes), scores, information)
     return Evidence(scores @ shapes, information)
 
 

@@ -38,7 +38,7 @@ def complete_with_smoother(
     polled = ~np.isnan(loads).all(axis=0)
     matrix = None if routing is None else checked_routing(routing, loads.shape[1])[polled]
     gaps, glitches = np.isnan(loads) if gaps is None else gaps, find_glitches(loads, routed=routing is not None)
-    trusted, wanted = np.where(glitches, np.nan, loads), gaps[:, polled].any(axis=0)
+    trusted, wanted = np.where(glitches, np.nan, loads), gaps[:, polled].sum(axis=0) > 0
     held_out = choose_held_out(trusted, gaps)
     mean, variance, noise = np.full((3, *loads.shape), np.nan)
     if wanted.any():

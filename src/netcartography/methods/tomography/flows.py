@@ -67,7 +67,7 @@ def estimate_flows(problem: Problem, method: Method = "covariance") -> FlowEstim
             root[cut_off] = reach[cut_off] = 0
             flows[block], high[block] = (root**2).T, ((root + reach) ** 2).T
             low[block] = (np.maximum(root - reach, 0) ** 2).T
-    return FlowEstimate(flows, low, high, misfit / max(problem.loads.sum(), 1e-300))
+    return FlowEstimate(flows, low, high, misfit / (problem.loads.sum() or np.inf))
 
 
 def _stretches(problem: Problem) -> Iterator[tuple[int, sparse.csc_array, Ints]]:
