@@ -1,7 +1,8 @@
 """A live map of a network from the few measurements that operators already have."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from netcartography.lazy import lazy_names
 
 if TYPE_CHECKING:
     from netcartography.analysis.check import check as check
@@ -14,7 +15,11 @@ if TYPE_CHECKING:
     from netcartography.errors import InputError as InputError
     from netcartography.estimators.kernel_robust_pca import KernelRobustPCA as KernelRobustPCA
     from netcartography.estimators.online_robust_pca import OnlineRobustPCA as OnlineRobustPCA
+    from netcartography.estimators.robust_clustering import RobustKMeans as RobustKMeans
+    from netcartography.estimators.robust_clustering import RobustSpectralClustering as RobustSpectralClustering
+    from netcartography.estimators.robust_dictionary import RobustDictionaryLearning as RobustDictionaryLearning
     from netcartography.estimators.robust_pca import RobustPCA as RobustPCA
+    from netcartography.estimators.robust_regressor import RobustRegressor as RobustRegressor
     from netcartography.io.events import read_events as read_events
     from netcartography.io.loads import read_loads as read_loads
     from netcartography.io.probes import read_probes as read_probes
@@ -25,43 +30,40 @@ if TYPE_CHECKING:
     from netcartography.pipeline.analyze import analyze as analyze
     from netcartography.pipeline.delays import map_delays as map_delays
     from netcartography.pipeline.influence import track_influence as track_influence
+    from netcartography.pipeline.pca import find_outliers as find_outliers
     from netcartography.simulation.planted import match_incidents as match_incidents
     from netcartography.simulation.simulate import simulate as simulate
 
 # Loaded on first use, so that `netcarto --help` imports neither scipy nor pandas.
 _HOMES = {
-    "track_influence": "pipeline.influence",
-    "read_events": "io.events",
-    "map_delays": "pipeline.delays",
-    "plan_probes": "analysis.probe_plan",
-    "read_probes": "io.probes",
     "DelayTracker": "analysis.delay_tracking",
-    "RobustPCA": "estimators.robust_pca",
-    "OnlineRobustPCA": "estimators.online_robust_pca",
-    "KernelRobustPCA": "estimators.kernel_robust_pca",
     "IncidentTracker": "analysis.tracking",
     "InputError": "errors",
+    "KernelRobustPCA": "estimators.kernel_robust_pca",
     "Link": "network.topology",
+    "OnlineRobustPCA": "estimators.online_robust_pca",
+    "RobustDictionaryLearning": "estimators.robust_dictionary",
+    "RobustKMeans": "estimators.robust_clustering",
+    "RobustPCA": "estimators.robust_pca",
+    "RobustRegressor": "estimators.robust_regressor",
+    "RobustSpectralClustering": "estimators.robust_clustering",
     "Topology": "network.topology",
+    "analyze": "pipeline.analyze",
     "build_routing": "network.routing",
     "check": "analysis.check",
     "detect": "analysis.detect",
     "estimate_demands": "analysis.demands",
     "fill": "analysis.fill",
-    "read_loads": "io.loads",
-    "read_topology": "io.topology",
+    "find_outliers": "pipeline.pca",
+    "map_delays": "pipeline.delays",
     "match_incidents": "simulation.planted",
+    "plan_probes": "analysis.probe_plan",
+    "read_events": "io.events",
+    "read_loads": "io.loads",
+    "read_probes": "io.probes",
+    "read_topology": "io.topology",
     "simulate": "simulation.simulate",
-    "analyze": "pipeline.analyze",
+    "track_influence": "pipeline.influence",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

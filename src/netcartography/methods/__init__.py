@@ -1,7 +1,8 @@
 """The algorithms, on arrays only. Time runs along rows, and NaN is a missing value."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from netcartography.lazy import lazy_names
 
 if TYPE_CHECKING:
     from netcartography.methods.dictionary.batch import complete_with_dictionary as complete_with_dictionary
@@ -39,9 +40,4 @@ _HOMES = {
     "principal_component_pursuit": "low_rank.batch",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -7,6 +7,7 @@ from netcartography.methods.completion import typical_loads
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.partial_svd import left_singular_pairs
 from netcartography.numerics.spikes import typical_size, without_spikes
+from netcartography.numerics.thresholds import noise_edge
 
 ROUNDS = 10
 CLIP = 2.5  # standard deviations
@@ -31,10 +32,9 @@ def noise_level(data: Floats) -> float:
         data, cleaned = data.T, cleaned.T
     observed = ~np.isnan(data)
     aspect = len(data) / data.shape[1]
-    cut = np.polyval([0.56, -0.95, 1.82, 1.43], aspect)
     for round_ in range(ROUNDS):
         vectors, values = left_singular_pairs(cleaned)
-        rank = np.count_nonzero(values[: 2**round_] > cut * np.median(values))
+        rank = np.count_nonzero(values[: 2**round_] > noise_edge(values, aspect))
         fitted = vectors[:, :rank] @ (vectors[:, :rank].T @ cleaned)
         residual = data - fitted
         unfitted_share = max(1 - rank * (sum(data.shape) - rank) / observed.sum(), 0.1)

@@ -4,6 +4,7 @@ import numpy as np
 
 from netcartography.methods.robust.scales import NEGLIGIBLE
 from netcartography.numerics.arrays import Floats
+from netcartography.numerics.thresholds import noise_edge
 
 CLIFF = 4.0  # a ratio of neighbouring singular values that noise does not produce
 ROWS_PER_AXIS = 5  # with fewer, and no cliff, the fit would follow its own rows and flag new ones
@@ -19,7 +20,7 @@ def choose_rank(values: Floats, rows: int, columns: int) -> int:
     if short < 2:
         return 1
     values = np.maximum(values[:short], NEGLIGIBLE * max(values[0], 1))
-    edge = np.polyval([0.56, -0.95, 1.82, 1.43], short / max(rows, columns)) * np.median(values)
+    edge = noise_edge(values, short / max(rows, columns))
     drops = (values[:-1] / values[1:])[: int(short * (1 - LEAST_TAIL))]
     return max(
         min(int(np.sum(values > edge)), rows // ROWS_PER_AXIS), int(np.flatnonzero(drops >= CLIFF).max(initial=0)) + 1
