@@ -75,7 +75,8 @@ def plant(
 ) -> Trial:
     """With `faults`, a link fails every third day and a counter misreads once a day.
 
-    `lost` is the share of polls that are lost. Each router is polled late by up to `skew` of a step.
+    `lost` is the share of polls that are lost. Each router is polled late by up to `skew` of a step, and its counts
+    are then interpolated, as the readers do.
     """
     random, time, routing = np.random.default_rng(seed), backbone.flows.index, nc.build_routing(backbone.topology)
     step_s, days = (time[1] - time[0]).total_seconds(), (time[-1] - time[0]) / pd.Timedelta("1D")
@@ -90,7 +91,7 @@ def plant(
     gaps = draw_lost_polls(backbone.topology, loads.shape, step_s, lost, random)
     routers = np.arange(len(backbone.topology.nodes))
     late = random.uniform(0, skew, len(routers))[np.r_[backbone.topology.ends[:, 0], routers, routers]][: len(counters)]
-    readings[:, 1:] -= late[:, None] * np.diff(readings)
+    readings[:, 1:-1] += (late * (1 - late))[:, None] * np.diff(readings, 2)
     for misread in misreads:
         readings[misread.counter, misread.span] *= misread.factor
         gaps[misread.counter, misread.span] = False

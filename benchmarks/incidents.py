@@ -15,7 +15,7 @@ CASES = {
     "faults": {"faults": True, "lost": 0.05},
     "backbone only": {"edge_counters": False},
     "20% lost": {"lost": 0.2},
-    "skewed polls": {"skew": 0.3},
+    "skewed polls": {"skew": 1},
     "online": {},
 }
 METHODS = ("pursuit", "low-rank", "pca", "bands")

@@ -173,3 +173,10 @@ def test_a_long_history_is_cut_into_segments_without_losing_or_repeating(monkeyp
 def test_bad_requests_are_refused(samples, options, message):
     with pytest.raises(nc.InputError, match=message):
         nc.detect(calm(samples).polled(), RING, **options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_edges_that_polls_have_blurred_keep_their_size(seed):
+    surge = np.convolve(np.full(12, 0.4 * GB), [0.15, 0.7, 0.15])
+    (incident,) = nc.detect(calm(seed=seed).add("A->D", 150, surge).polled(), RING).found
+    assert incident.peak_bps == pytest.approx(0.4 * GB, rel=0.15)

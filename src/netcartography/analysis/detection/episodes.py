@@ -1,7 +1,7 @@
 """Join each cause's changes into episodes, and keep those in which its level really stood apart."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from netcartography.numerics.arrays import Floats, Ints
 PAUSE = 2  # samples; bursts with no more quiet than this between them are one episode
 CANCELLED = 0.35  # where overlapping changes sum to less than this share of their sizes, nothing is happening
 STANDS_OUT = 0.5  # the share of its fitted size by which the level must differ from its surroundings
+WIDEST_SHOULDERS = 0.6  # of the fitted size
 NEW_NORMAL_DAYS = 1.5
 LASTING_SIZE = 2.0  # times the least size; over hours, traffic drifts by more than it jumps
 
@@ -53,14 +54,14 @@ class Scene:
     def stop(self) -> int:
         return self.first + len(self.levels)
 
-    def episodes(self, changes: Sequence[Change], least_size: float, rows: range) -> Iterator[Episode]:
-        """The episodes that these changes make, of those that begin in `rows`."""
+    def episodes(self, changes: Sequence[Change], least_size: float, rows: range, since: int = 0) -> Iterator[Episode]:
+        """The episodes that these changes make, of those that begin in `rows` and have not ended before `since`."""
         for owner, own in by_owner(changes, self.causes).items():
-            brief = _brief(owner, [change for change in own if not change.lasting])
+            brief = _brief(owner, [change for change in own if not change.lasting], since)
             large = [episode for episode in brief if abs(episode.peak) >= least_size and episode.first in rows]
-            yield from filter(None, map(self._confirmed, large))
             lasting = self._lasting(owner, [change for change in own if change.lasting], least_size)
-            yield from (episode for episode in lasting if episode.first in rows)
+            found = [*filter(None, map(self._confirmed, large)), *(each for each in lasting if each.first in rows)]
+            yield from (episode for episode in found if episode.last >= since)
 
     @cached_property
     def _edges(self) -> tuple[Ints, Ints, Ints, Floats, sparse.csr_array]:
@@ -95,6 +96,7 @@ class Scene:
         """
         first, stop = max(self.first, episode.first - self.reach), min(self.stop, episode.last + 1 + self.reach)
         level, inside = self._level(episode.lead, first, stop), slice(episode.first - first, episode.last + 1 - first)
+        episode = _with_shoulders(episode, level, first)
         around, profile = np.delete(level, inside), episode.profile
         support = (level[inside] - (np.median(around) if around.size else level.min()) - STANDS_OUT * profile) * profile
         # The run of samples with the greatest total support.
@@ -126,6 +128,21 @@ class Scene:
         return max(self.first, time - self.day), min(self.stop, time + round(NEW_NORMAL_DAYS * self.day))
 
 
+def _with_shoulders(episode: Episode, level: Floats, origin: int) -> Episode:
+    """Polls blur a sharp edge over its neighbours, which the fit leaves out where they are faint. Add them to its size.
+
+    `level` measures the owner from sample `origin` on.
+    """
+    lead, rest = episode.lead, level.copy()
+    if lead.back - lead.first - lead.rise < 2 or lead.first < origin + 2 or lead.stop >= origin + len(level):
+        return episode
+    rest[episode.first - origin : episode.last + 1 - origin] -= episode.profile
+    spans = [rest[first + width - origin] - rest[first - 2 - origin] for first, width, _ in lead.edges()]
+    missed, noise = (spans[0] - spans[1]) / 2 / episode.peak, np.median(np.abs(rest[3:] - rest[:-3])) / episode.peak
+    growth = np.clip(missed, 0, WIDEST_SHOULDERS) * missed**2 / (missed**2 + noise**2 + 1e-12)
+    return replace(episode, profile=episode.profile * (1 + growth))
+
+
 def held_for(level: Floats, start: int, rise: int) -> int:
     """For how many samples a level that rose by one stayed up; zero if it never was."""
     # Measured from the usual level and from the last one, whichever is nearer.
@@ -134,7 +151,7 @@ def held_for(level: Floats, start: int, rise: int) -> int:
     return rise + int(held.argmax()) if held.max() > 0 else 0
 
 
-def _brief(owner: int, changes: list[Change]) -> Iterator[Episode]:
+def _brief(owner: int, changes: list[Change], since: int) -> Iterator[Episode]:
     clusters: list[list[Change]] = []
     for change in sorted(changes, key=lambda change: change.first):
         if not clusters or change.first > max(other.stop for other in clusters[-1]) + PAUSE:
@@ -142,6 +159,8 @@ def _brief(owner: int, changes: list[Change]) -> Iterator[Episode]:
         clusters[-1].append(change)
     for cluster in clusters:
         first, stop = cluster[0].first, max(change.stop for change in cluster)
+        if stop < since:
+            continue
         parts = np.array([change.profile(first, stop) for change in cluster])
         total = parts.sum(axis=0)
         total[np.abs(total) < CANCELLED * np.abs(parts).sum(axis=0) + 1e-12] = 0

@@ -103,7 +103,7 @@ class OnlinePursuit:
         changes = [*tracker.settled, *tracker.live]
         own = [change for change in changes if change.first >= horizon and causes.owner[change.column] in active]
         scene = Scene(self.levels, now - len(self.levels), changes, causes, tracker.steady, self.clock.reach, self._day)
-        episodes = [episode for episode in scene.episodes(own, least_size, range(now)) if episode.last >= lately]
+        episodes = list(scene.episodes(own, least_size, range(now), lately))
         self._under_way = [episode.owner for episode in episodes]
         days = min(now, tracker.remembered) / self._day
         incidents = Naming(scene, self.catalogue, self.clock, self.unit, days).incidents(
