@@ -91,14 +91,32 @@ def known_graphs():
         window = events.groupby("cascade")["time"].agg(np.ptp).max()
         rows[name], rows[f"{name}, sem"] = scores(events, truth, window), scores(events, truth, window, method="sem")
     show(pd.DataFrame(rows).T)
-    rates = _numbered(DATA / "cascades" / "infopath" / "rates.csv")
-    for label, options in (("static", {}), ("period 10", {"period": 10}), ("online", {"period": 10, "online": True})):
+    rate_errors("infopath", events, _numbered(DATA / "cascades" / "infopath" / "rates.csv"), 10)
+
+
+def drifting_rates():
+    """Exponential delays, whose rates swing by 70% once over ten periods."""
+    random = np.random.default_rng(SEED)
+    pairs = random_graph("random", NODES, random)
+    usual, phase = random.uniform((0.3, 0), (0.9, 2 * np.pi), (len(pairs), 2)).T
+    scene = Scene(NODES, pairs, lambda start: usual * (1 + 0.7 * np.sin(np.pi * start / 5000 + phase)), "exponential")
+    ends = pd.DataFrame(pairs, columns=["source", "target"])
+    rates = pd.concat(ends.assign(time=float(at), rate=scene.strength(at) / 7) for at in range(50, 10_000, 100))
+    rate_errors("drifting", scene.events(np.sort(random.uniform(0, 9990, 2000)), random), rates, 1000)
+
+
+def rate_errors(name, events, rates, period):
+    for label, options in (
+        ("static", {}),
+        ("by period", {"period": period}),
+        ("online", {"period": period, "online": True}),
+    ):
         result = nc.track_influence(events, **options)
-        edges = result.edges.astype({"source": int, "target": int})
-        starts = result.periods["period"].to_numpy()
+        starts, edges = result.periods["period"].to_numpy(), result.edges.astype({"source": int, "target": int})
         rates["period"] = starts[np.maximum(np.searchsorted(starts, rates["time"], side="right") - 1, 0)]
         joined = rates.merge(edges, how="left").fillna(0)
-        print(f"infopath, {label}: mean absolute error of the rates {(joined.weight - joined.rate).abs().mean():.4f}")
+        error, forgetting = (joined["weight"] - joined["rate"]).abs().mean(), result.estimate.forgetting
+        print(f"{name}, {label}: mean absolute error of the rates {error:.4f}, with forgetting {forgetting}")
 
 
 def held_out_policies(folds=5):
@@ -133,6 +151,7 @@ def show(table):
 
 
 if __name__ == "__main__":
+    own = seeded_graphs, no_graph, abrupt_changes, drifting_rates
     with threadpool_limits(1):
-        for part in (known_graphs, held_out_policies) * DATA.is_dir() + (seeded_graphs, no_graph, abrupt_changes):
+        for part in (known_graphs, held_out_policies) * DATA.is_dir() + own:
             part()

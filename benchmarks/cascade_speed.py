@@ -28,7 +28,7 @@ def problem(nodes):
     truth = (
         random.uniform(0.05, 0.2, (nodes, nodes)) * (random.random((nodes, nodes)) < 5 / nodes) * (1 - np.eye(nodes))
     )
-    susceptibility, external = random.uniform(0, 3, (CASCADES, nodes)), random.normal(0, 1, nodes)
+    susceptibility, external = np.ones((CASCADES, nodes)), random.normal(0, 1, nodes)
     tracker, moments, fits = SemTracker(FORGETTING), None, []
     for _ in range(PERIODS):
         times = sem_times(truth, external, susceptibility, random)
@@ -41,25 +41,23 @@ def problem(nodes):
 
 
 def scikit_learn(moments, penalty, start, optimum, tolerance):
-    """One Gram matrix serves every node: only the node's own row and column are swapped, for its susceptibility.
+    """With susceptibilities of 1, b is an intercept, and one centred Gram matrix serves every node.
 
-    That column is scaled up, which leaves its coefficient all but unpenalised. The untimed nodes get their optimum.
+    The node's own row and column are blanked in turn. The untimed nodes get their optimum.
     """
-    nodes, lift = len(moments.gram), 1e4
-    influence, external, gram = optimum[0].copy(), optimum[1].copy(), moments.gram.copy()
+    nodes, means, influence = len(moments.gram), moments.cross[0] / moments.weight, optimum[0].copy()
+    gram = moments.gram - moments.weight * np.outer(means, means)
     # Lasso.fit would recompute the correlations from the data; the path function that it calls takes them ready-made.
     unused, target, started = np.zeros((nodes, nodes), order="F"), np.zeros(nodes), time.process_time()
     for node in range(0, nodes, 5):
-        gram[node] = gram[:, node] = lift * moments.cross[node]
-        gram[node, node] = lift**2 * moments.energy[node]
-        correlation, first = moments.gram[node].copy(), start[0][node].copy()
-        correlation[node], first[node] = lift * moments.cross[node, node], start[1][node] / lift
-        target[0] = np.sqrt(moments.gram[node, node])
-        settings = {"precompute": gram, "Xy": correlation, "coef_init": first, "check_input": False, "tol": tolerance}
-        influence[node] = lasso_path(unused, target, alphas=[penalty / nodes], **settings)[1][:, 0]
-        external[node], influence[node, node] = lift * influence[node, node], 0
-        gram[node] = gram[:, node] = moments.gram[node]
-    return (influence, external), 5 * (time.process_time() - started)
+        own = gram[node].copy()
+        gram[node] = gram[:, node] = 0
+        target[0], correlation = np.sqrt(own[node]), np.where(np.arange(nodes) == node, 0, own)
+        settings = {"precompute": gram, "Xy": correlation, "coef_init": start[0][node].copy(), "tol": tolerance}
+        influence[node] = lasso_path(unused, target, alphas=[penalty / nodes], check_input=False, **settings)[1][:, 0]
+        gram[node] = gram[:, node] = own
+    seconds = 5 * (time.process_time() - started)
+    return (influence, means - influence @ means), seconds
 
 
 def compare(moments, penalty, start, optimum):

@@ -39,6 +39,7 @@ def weights(kind, random):
 def run(kind):
     random = np.random.default_rng(0)
     truths, susceptibility = list(weights(kind, random)), random.uniform(0, 3, (CASCADES, 64))
+    usual = np.sum(np.square(truths)) / PERIODS
     external = random.normal(0, 1, 64)
     periods = [(sem_times(truth, external, susceptibility, random), susceptibility) for truth in truths]
     forgetting, errors, rows = choose_forgetting(periods), {}, {}
@@ -46,14 +47,16 @@ def run(kind):
     for name, tracker in {**trackers, "static": SemTracker(1.0)}.items():
         started, predictions, errors[name] = time.process_time(), [], []
         for truth, period in zip(truths, periods, strict=True):
-            errors[name].append(np.sum((tracker.update(*period).influence - truth) ** 2) / np.sum(truth**2))
+            errors[name].append(np.sum((tracker.update(*period).influence - truth) ** 2) / usual)
             predictions.append(tracker.prediction_error)
         rows[name] = {
             "mean error": np.mean(errors[name]),
             "ms a period": 1000 * (time.process_time() - started) / PERIODS,
             "abrupt changes": changes_in_errors(np.array(predictions)).tolist(),
         }
-    print(f"{kind}: forgetting {forgetting} was chosen", pd.DataFrame(rows).T.to_string(float_format="%.3f"), sep="\n")
+    print(
+        f"{kind}: forgetting {forgetting} was chosen", pd.DataFrame.from_dict(rows, orient="index").round(3), sep="\n"
+    )
     return pd.DataFrame(errors)
 
 
@@ -64,8 +67,8 @@ def main():
     for axes, kind in zip(figure.subplots(1, 2, sharey=True), ("smooth", "abrupt"), strict=True):
         for name, errors in run(kind).items():
             axes.plot(errors, label=name, linewidth=3 if name == "active-set" else 1)
-        axes.set(title=f"{kind.capitalize()} changes", xlabel="period", ylim=(0, 1.6))
-    figure.axes[0].set_ylabel("squared error of A, relative")
+        axes.set(title=f"{kind.capitalize()} changes", xlabel="period", ylim=(0, 2.2))
+    figure.axes[0].set_ylabel("squared error over the mean ‖A‖²")
     figure.axes[0].legend(ncols=3, frameon=False)
     figure.savefig(PICTURE, dpi=90)
 

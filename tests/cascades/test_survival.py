@@ -129,6 +129,21 @@ def test_rates_are_those_of_exponential_delays():
     np.testing.assert_allclose(rates[tuple(scene.pairs.T)], scene.strength(0) / 7, rtol=0.35)
 
 
+@pytest.mark.parametrize(("swing", "most"), [(0.7, 0.7), (0, 1.1)])
+def test_forgetting_follows_drifting_rates_and_leaves_steady_ones(swing, most):
+    random = np.random.default_rng(6)
+    pairs = random_graph("random", 12, random)
+    scene = Scene(
+        12, pairs, lambda start: 0.6 + 0.6 * swing * np.sin(start / 1500 + np.arange(len(pairs))), "exponential"
+    )
+    log = log_of(scene.events(np.linspace(0, 9990, 1500), random))
+    fit, truth = fit_influence(log).likely(), np.zeros((10, 12, 12))
+    truth[:, *pairs.T] = [scene.strength(500 + 1000 * period) / 7 for period in range(10)]
+    truth = truth[:, fit.source, fit.target]
+    tracked = rates_by_period(log, fit, 1000 * np.arange(1, 10)).rate
+    assert np.abs(tracked - truth).mean() < most * np.abs(fit.rate - truth).mean()
+
+
 def test_ties_carry_information():
     random = np.random.default_rng(2)
     scene = steady_scene("random", 30, random)

@@ -9,6 +9,7 @@ from netcartography.numerics.arrays import Floats, Ints
 WIDTHS = (1, 2, 4, 8, 16)  # periods compared on each side of a boundary
 FALSE_ALARM = 1e-4  # for a whole log, at each width
 TIMES_USUAL, DEVIATIONS = 3, 4
+LEAP = 7.5  # times the median step, which is five standard deviations
 
 
 def changes_in_counts(counts: Floats, exposures: Floats) -> Ints:
@@ -24,7 +25,7 @@ def changes_in_counts(counts: Floats, exposures: Floats) -> Ints:
             apart = np.abs(boundaries - at)
             others = size[(apart >= width) & np.isfinite(size)]
             alone = excess[at - 1] >= excess[apart <= width].max() and all(abs(at - old) > width for old in found)
-            if alone and (stands_out(size[at - 1], others) if len(others) > 1 else width == 1):
+            if alone and (_stands_out(size[at - 1], others) if len(others) > 1 else width == 1):
                 found.append(int(at))
     return np.array(sorted(found), np.int64)
 
@@ -35,10 +36,10 @@ def changes_in_errors(errors: Floats) -> Ints:
     leaps = np.diff(np.log(errors[known]))
     if len(leaps) < 5:
         return known[:0]
-    return known[1:][stands_out(leaps, np.abs(leaps))]
+    return known[1:][leaps > LEAP * np.median(np.abs(leaps))]
 
 
-def stands_out(size: Floats, others: Floats) -> np.ndarray:
+def _stands_out(size: float, others: Floats) -> bool:
     usual = np.median(others)
     return size > max(TIMES_USUAL * usual, usual + DEVIATIONS * median_abs_deviation(others, scale="normal"))
 

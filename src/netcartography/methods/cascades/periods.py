@@ -22,6 +22,7 @@ PRIOR_COUNT = 0.5  # transmissions' worth of pull towards an edge's rate over th
 DORMANT = 0.15  # of its rate while active, below which an edge is off
 EM_STEPS = 8
 EDGES_JUDGED = 3000
+CHANCE_GAIN = 2.0  # in log likelihood; a shorter memory must gain more than this
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,4 +116,5 @@ def _best_forgetting(counts: Floats, exposures: Floats, usual: Floats, changes: 
         rates = np.array([_smoothed_rates(counts[h], exposures[h], own[h], forgetting, changes) for h in (1, 0)])
         return float((xlogy(counts, rates) - rates * exposures).sum())
 
-    return max(FORGETTINGS, key=score)
+    scores = np.array([score(forgetting) for forgetting in FORGETTINGS])
+    return FORGETTINGS[np.argmax(scores >= scores.max() - CHANCE_GAIN)]
