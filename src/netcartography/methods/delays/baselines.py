@@ -50,10 +50,15 @@ def diffusion_wavelet_delays(log: ProbeLog, matrix: sparse.csr_array) -> Floats:
 def with_past_errors(log: ProbeLog, method: Callable[[ProbeLog], Floats]) -> Estimate:
     """A method's estimate, with ranges from its relative errors on earlier probes that were hidden from it."""
     hidden = held_out(len(log)) & (np.arange(len(log)) > 0)
-    trial, spare = method(log.only(~hidden)), log.only(hidden)
-    errors = spare.delay / np.maximum(trial[spare.step, spare.path], 1e-9) - 1
+    trial, spare = np.maximum(method(log.only(~hidden)), 0), log.only(hidden)
+    errors = (spare.delay - trial[spare.step, spare.path]) / _scale(trial)[spare.step, spare.path]
     delay, factors, first = np.maximum(method(log), 0), np.empty((2, log.steps, 1)), 0
     while first < log.steps:
         factors[:, first:] = range_factors(errors[: spare.bounds[first]], ASSUMED_ERRORS)[:, None, None]
         first += first // 4 + 1
-    return Estimate(delay, *np.maximum(delay * (1 + factors), 0))
+    return Estimate(delay, *np.maximum(delay + _scale(delay) * factors, 0))
+
+
+def _scale(delay: Floats) -> Floats:
+    """What an error is relative to. An estimate near zero is no more exact for it."""
+    return np.maximum(delay, delay.mean(axis=1, keepdims=True) / 4) + 1e-9
