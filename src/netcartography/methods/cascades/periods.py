@@ -87,7 +87,9 @@ def rates_by_period(
         shares, adoptions, followings = attribute(rate, outside_rate)
         counts = sum_by(cell, shares, rate.size).reshape(rate.shape)
     active = (counts * rate).sum(axis=0) / np.maximum(counts.sum(axis=0), 1e-9)
-    rate = np.where(rate < DORMANT * active, 0, rate * fit.confidence)
+    # The periods give each edge's course. Its level is the fit's, which has also learned from the other edges.
+    pooled = (counts.sum(axis=0) + PRIOR_COUNT) / (exposures.sum(axis=0) + PRIOR_COUNT / usual)
+    rate = np.where(rate < DORMANT * active, 0, rate * fit.rate / pooled)
     return InfluenceHistory(fit, rate, counts, outside_rate, adoptions, followings, forgetting, changes)
 
 
