@@ -106,6 +106,15 @@ def test_zeros_with_no_reroute_are_one_bad_counter_incident(detect, counters):
     assert [(kind, first, last) for kind, _, _, first, last in spans(detect(loads))] == [("bad_counter", 150, 199)]
 
 
+def test_a_true_zero_is_believed_once_the_counter_that_bears_it_out_is_back():
+    stub = nc.Topology.from_links([*RING.links, ("A", "X")])
+    scene = calm(topology=stub)
+    scene.flows.loc[scene.flows.index[150:], scene.flows.columns.str.endswith("X")] = 0.0
+    loads = scene.polled()
+    loads.loc[loads.index[150], "A->X"] = np.nan
+    assert not find_faults(observe(loads, stub)).misread[151:].any()
+
+
 def test_a_huge_real_surge_is_not_a_misread(detect):
     assert spans(detect(calm().add("A->D", 150, np.full(2, 40 * GB)).polled())) == [("flow", "A", "D", 150, 151)]
 

@@ -4,6 +4,7 @@ Only gross cases are judged here, one sample at a time. Subtler ones are left to
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,17 @@ UNMATCHED = 0.7  # the share of a counter's change that its routers' other count
 BOOKS_NOISE = 0.02  # of a router's traffic
 BEYOND_BELIEF = 10.0  # times the busiest counter
 OCTETS_AS_BITS = 8.0
+
+
+class Audit(NamedTuple):
+    """What the books of a counter's routers say of its change.
+
+    `proved`: full books are out by that much. `cleared`: full books balance. `alone`: no other counter followed.
+    """
+
+    proved: bool
+    cleared: bool
+    alone: bool
 
 
 class MisreadTest:
@@ -33,6 +45,11 @@ class MisreadTest:
         # After a while a high reading is the new normal; a lasting fault of scale is for `check` to report.
         leapt = (reading > LEAP * recent.readings.max(axis=0)) & (run < KEPT)
         misread = silent & (run > 0)
+        if misread.any() and not collector_failed(reading, recent):
+            # A true zero looks false while the counter that would bear it out is lost, so each is judged again.
+            zeros = np.flatnonzero(misread)
+            audits = self._audit(zeros, reading, recent, silent, np.isnan(reading))
+            misread[zeros] = [audit.proved or not audit.cleared for audit in audits]
         if not (leapt.any() or (silent & ~misread).any()):
             return misread
         if collector_failed(reading, recent):
@@ -44,28 +61,35 @@ class MisreadTest:
         return misread
 
     def _misread(self, suspects: Ints, reading: Floats, recent: Recent, silent: Bools, known: Bools) -> Iterator[int]:
-        unknown, highest = np.isnan(reading) | known, recent.readings.max(axis=0)
+        highest, eightfold = recent.readings.max(axis=0), OCTETS_AS_BITS * recent.last
+        impossible = silent | (reading > BEYOND_BELIEF * np.nanmax(highest))
+        impossible |= (reading > 1.5 * self._capacity) & (highest <= self._capacity)
+        impossible |= (abs(reading - eightfold) < 0.15 * reading) & (
+            reading > recent.last + 2 * typical_load(recent.last)
+        )
+        audits = self._audit(suspects, reading, recent, silent, np.isnan(reading) | known)
+        for counter, (proved, cleared, alone) in zip(suspects, audits, strict=True):
+            if (proved and (silent[counter] or not cleared)) or (alone and impossible[counter]):
+                yield counter
+
+    def _audit(self, suspects: Ints, reading: Floats, recent: Recent, silent: Bools, unknown: Bools) -> Iterator[Audit]:
         change = np.nan_to_num(np.where(unknown, 0, reading - recent.last))
         whole = self._closed & (self._touches @ unknown == 0)
         left_over = np.where(whole, self._books @ np.where(unknown, 0, reading), self._books @ change)
         noise = BOOKS_NOISE * (self._touches @ np.nan_to_num(recent.last)) / 2
-        absurd = reading > BEYOND_BELIEF * np.nanmax(highest)
-        impossible = silent | ((reading > 1.5 * self._capacity) & (highest <= self._capacity))
-        impossible |= (np.abs(reading - OCTETS_AS_BITS * recent.last) < 0.15 * reading) & (
-            change > 2 * typical_load(recent.last)
-        )
         for counter in suspects:
             ends = slice(*self._by_counter.indptr[counter : counter + 2])
             routers, signs = self._by_counter.indices[ends], self._by_counter.data[ends]
             # Traffic does not turn round, so silence in the other direction accounts for nothing.
             opposite = silent & (self._from == self._to[counter]) & (self._to == self._from[counter])
             unmatched = (left_over[routers] * signs + change[opposite].sum()) / change[counter]
-            clean = (unmatched > UNMATCHED) & (unmatched < 1 / UNMATCHED)
-            proved = (whole[routers] & clean & (abs(change[counter]) > noise[routers])).any()
-            cleared = (whole[routers] & (np.abs(unmatched) < 1 - UNMATCHED)).any()
-            alone = len(routers) > 0 and (unmatched > UNMATCHED).all()
-            if (proved and (silent[counter] or not cleared)) or (alone and (impossible[counter] or absurd[counter])):
-                yield counter
+            clean = whole[routers] & (unmatched > UNMATCHED) & (unmatched < 1 / UNMATCHED)
+            telling = abs(change[counter]) > noise[routers]
+            yield Audit(
+                proved=(clean & telling).any(),
+                cleared=(whole[routers] & telling & (np.abs(unmatched) < 1 - UNMATCHED)).any(),
+                alone=len(routers) > 0 and ((unmatched > UNMATCHED) & (telling | ~silent[counter])).all(),
+            )
 
 
 def collector_failed(reading: Floats, recent: Recent) -> bool:
