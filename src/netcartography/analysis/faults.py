@@ -1,6 +1,7 @@
 """Faults that are not traffic: links that went down, and counters that misread."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -46,6 +47,16 @@ def find_faults(observations: Observations) -> Faults:
         spans.append((slice(first, stop), watch.outages.routing_without(down)))
         first = stop
     return Faults(np.array([verdict.misread for verdict in verdicts]), tuple(spans), tuple(incidents.values()))
+
+
+def with_reported_misreads(faults: Faults, observations: Observations, found: Iterable[Incident]) -> Faults:
+    """The search for incidents can find a misread that the first pass over the faults let through."""
+    misread = faults.misread.copy()
+    for incident in found:
+        if incident.kind == "bad_counter":
+            rows = observations.time.slice_indexer(incident.start, incident.end)
+            misread[rows, observations.counters.index(incident.evidence[0])] = True
+    return replace(faults, misread=misread & ~np.isnan(observations.values))
 
 
 def _mend_opening(verdicts: list[Verdict], values: Floats, routing: Routing) -> None:

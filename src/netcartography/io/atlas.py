@@ -13,8 +13,7 @@ import pandas as pd
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io.probe_table import RawProbes
-from netcartography.io.times import DAY
-from netcartography.network.series import SECOND
+from netcartography.network.series import DAY, SECOND
 from netcartography.units import counted
 
 _BETWEEN = re.compile(r"[\s,\[\]]*")

@@ -13,13 +13,20 @@ from netcartography.io.options import LoadOptions
 from netcartography.io.probe_options import DelayOptions
 from netcartography.io.probe_table import RawProbes
 from netcartography.io.probe_units import MILLISECONDS, checked_unit, split_delay_unit
-from netcartography.io.prometheus import CHUNK, SERIES_PER_QUERY, Labels, _any_of, _label, _samples, _seconds, _selector
 from netcartography.io.prometheus_client import Client
+from netcartography.io.prometheus_queries import (
+    SERIES_PER_QUERY,
+    any_of,
+    find_series,
+    joined,
+    label_for,
+    raw_samples,
+    selector,
+)
 from netcartography.io.source import ended_early, period
-from netcartography.io.times import DAY
 from netcartography.network import limits
 from netcartography.network.names import host_name
-from netcartography.network.series import SECOND, Series, format_time
+from netcartography.network.series import DAY, SECOND, Series, format_time
 
 DURATION, SUCCESS = "probe_icmp_duration_seconds", "probe_success"
 SOURCE = ("source", "src", "prober", "probe", "from", "origin", "site", "location", "region")
@@ -32,33 +39,30 @@ def fetch_blackbox(client: Client, options: DelayOptions, general: LoadOptions) 
     since, until = period(general, int(time.time()) * SECOND, DAY)
     general, metric = replace(general, selector=options.probe_selector), options.delay_column or DURATION
     # The exporter also times its look-up and its set-up, under other phases.
-    phase = _any_of("phase", ["rtt", ""])
-    match = _selector(general, _any_of("__name__", [metric]), phase)
-    found: list[Labels] = client.get("series", {"match[]": match, "start": _seconds(since), "end": _seconds(until)})
-    if not found:
+    phase = any_of("phase", ["rtt", ""])
+    if not (found := find_series(client, selector(general, any_of("__name__", [metric]), phase), since, until)):
         raise InputError(
             f"there is no {metric} from {format_time(since)} to {format_time(until)}. "
             "Check --since, --until and --probe-selector, or name the metric with --delay-column."
         )
-    source = _label(found, "source", options.source_column, SOURCE, None)
-    target = _label(found, "target", options.target_column, TARGET, None)
+    source = label_for(found, "source", options.source_column, SOURCE, None)
+    target = label_for(found, "target", options.target_column, TARGET, None)
     pairs = sorted({(labels[source], labels[target]) for labels in found if source in labels and target in labels})
     limits.check_counters(len(pairs))
     samples: dict[tuple[str, frozenset], list[np.ndarray]] = defaultdict(list)
     fetched = asked = 0
     for first in range(0, len(pairs), SERIES_PER_QUERY):
         batch = pairs[first : first + SERIES_PER_QUERY]
-        ends = (_any_of(label, names) for label, names in zip((source, target), zip(*batch, strict=True), strict=True))
-        wanted, selector = set(batch), _selector(general, _any_of("__name__", [metric, SUCCESS]), phase, *ends)
-        for end in range(until, since, -CHUNK):
-            query = f"{selector}[{min(CHUNK, end - since) // 1000 + 1}ms]"
-            for identity, found_now in _samples(client.get("query", {"query": query, "time": _seconds(end)})):
+        ends = (any_of(label, names) for label, names in zip((source, target), zip(*batch, strict=True), strict=True))
+        wanted, match = set(batch), selector(general, any_of("__name__", [metric, SUCCESS]), phase, *ends)
+        for span, answer in raw_samples(client, match, since, until):
+            for identity, found_now in answer:
                 labels = {name: value for name, value in identity if name != "phase"}
-                if (labels.get(source), labels.get(target)) in wanted and len(found_now):
+                if (labels.get(source), labels.get(target)) in wanted:
                     name = labels.pop("__name__", "")
                     samples[name, frozenset(labels.items())].append(found_now)
                     fetched += len(found_now) * (name == metric)
-            asked += len(batch) * min(CHUNK, end - since)
+            asked += len(batch) * span
             expected = fetched * len(pairs) * (until - since) / asked
             limits.refuse_above(MOST_PROBES, expected, "probes", "Give a later --since, or --probe-selector.")
     factor = MILLISECONDS[checked_unit(split_delay_unit(metric)[1], options.delay_unit, metric) or "s"]
@@ -80,8 +84,7 @@ def fetch_blackbox(client: Client, options: DelayOptions, general: LoadOptions) 
 
 
 def _pings(durations: list[np.ndarray], successes: list[np.ndarray] | None, factor: float) -> Series:
-    seconds, values = np.concatenate(durations).T
-    flagged, success = np.concatenate(successes or [np.zeros((0, 2))]).T
-    delays = np.where((values > 0) & ~np.isin(seconds, flagged[success == 0]), values * factor, np.nan)
-    moments, first = np.unique((seconds * 1000).round().astype(np.int64) * 1000, return_index=True)
-    return Series("", moments, delays[first])
+    moments, values = joined(durations)
+    flagged, success = joined(successes or [np.zeros((0, 2))])
+    answered = (values > 0) & ~np.isin(moments, flagged[success == 0])
+    return Series("", moments, np.where(answered, values * factor, np.nan))

@@ -83,6 +83,16 @@ def _for_csv(cells: pa.Array) -> pa.Array:
         return cells.cast(pa.int64()) if whole else cells
     if pa.types.is_boolean(cells.type):
         return cells.cast(pa.int8())
+    if pa.types.is_integer(cells.type):
+        return cells
+    if pa.types.is_null(cells.type):
+        return cells.cast(pa.string())
+    # Times and names repeat down a long table, so each is spelt once.
+    encoded = pa.chunked_array([cells] if isinstance(cells, pa.Array) else cells).combine_chunks().dictionary_encode()
+    return _as_text(encoded.dictionary).take(encoded.indices)
+
+
+def _as_text(cells: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(cells.type):
         for unit in ("s", "ms", "us"):
             if not pc.any(
@@ -90,8 +100,6 @@ def _for_csv(cells: pa.Array) -> pa.Array:
             ).as_py():
                 break
         return pc.strftime(rounded.cast(pa.timestamp(unit)), "%Y-%m-%dT%H:%M:%SZ")
-    if pa.types.is_integer(cells.type):
-        return cells
     return pa.array([None if text is None else protect(str(text)) for text in cells.to_pylist()], pa.string())
 
 

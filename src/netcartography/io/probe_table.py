@@ -9,12 +9,13 @@ import pyarrow as pa
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io import roles
+from netcartography.io.local_times import to_utc
 from netcartography.io.numbers import Numbers
 from netcartography.io.options import LoadOptions
 from netcartography.io.probe_options import DelayOptions
 from netcartography.io.probe_units import checked_unit, read_delays, split_delay_unit
 from netcartography.io.table import Fault, Table, column_key
-from netcartography.io.times import parse_times, time_zone, to_utc
+from netcartography.io.times import parse_times, time_zone
 from netcartography.numerics.arrays import Bools, Floats, Ints
 from netcartography.units import some_names
 

@@ -73,11 +73,7 @@ def _from_prometheus(url: str, topology: Topology | None, own: DelayOptions, gen
     from netcartography.io.blackbox import fetch_blackbox
     from netcartography.io.prometheus_client import Client
 
-    try:
-        client = Client(url, general)
-    except InputError as error:
-        raise InputError(str(error).replace("--loads", "--probes")) from None
-    with client, naming(client.address):
+    with Client(url, general) as client, naming(client.address):
         return _frame(fetch_blackbox(client, own, general), topology, own, replace(general, since=None, until=None))
 
 

@@ -51,7 +51,7 @@ class Client:
             sound = False
         if not sound or "@" in parts.path + parts.fragment + parts.query:
             raise InputError(
-                "--loads is not a URL such as http://host:9090. If it holds a password with special characters, "
+                "The address is not a URL such as http://host:9090. If it holds a password with special characters, "
                 "give that with --user and --password-file."
             )
         prefix = re.sub(r"/(api/v1(/.*)?|graph|query)?$", "", parts.path)

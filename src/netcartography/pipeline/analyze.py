@@ -14,7 +14,7 @@ from netcartography.analysis.delay_rounds import Rounds, gather_rounds
 from netcartography.analysis.delays import DelayMap, delays_from_rounds
 from netcartography.analysis.demands import Demands, demands_from_observations
 from netcartography.analysis.detect import detect_observations
-from netcartography.analysis.faults import Faults, find_faults
+from netcartography.analysis.faults import Faults, find_faults, with_reported_misreads
 from netcartography.analysis.fill import FilledLoads, fill_observations
 from netcartography.analysis.incidents import Detection
 from netcartography.analysis.observations import Observations, observe
@@ -110,7 +110,7 @@ def analyze(
         detection = detect_observations(observations, faults, **detection_options)
     with stage("Filling the gaps"):
         # The map should show what a link carried, and not what its counter misread.
-        faults = _with_reported_misreads(faults, observations, detection)
+        faults = with_reported_misreads(faults, observations, detection.found)
         trusted = replace(observations, values=np.where(faults.misread, np.nan, observations.values))
         filled = fill_observations(trusted, faults)
     with stage("Estimating the traffic matrix"):
@@ -138,13 +138,3 @@ def _links_down(rounds: Rounds, observations: Observations, faults: Faults) -> l
     down = [routing.down for rows, routing in faults.spans for _ in range(rows.start, rows.stop)]
     samples = ((rounds.time - observations.time[0]).total_seconds() // observations.step_seconds).astype(int)
     return [down[sample] if 0 <= sample < len(down) else ALL_UP for sample in samples]
-
-
-def _with_reported_misreads(faults: Faults, observations: Observations, detection: Detection) -> Faults:
-    """The search for incidents can find a misread that the first pass over the faults let through."""
-    misread = faults.misread.copy()
-    for incident in detection.found:
-        if incident.kind == "bad_counter":
-            rows = observations.time.slice_indexer(incident.start, incident.end)
-            misread[rows, observations.counters.index(incident.evidence[0])] = True
-    return replace(faults, misread=misread & ~np.isnan(observations.values))

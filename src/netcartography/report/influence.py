@@ -6,6 +6,7 @@ import pandas as pd
 from netcartography.analysis.influence import ENDS, Influence
 from netcartography.analysis.influence_clock import period_names
 from netcartography.network.topology import Link, Topology
+from netcartography.report.findings import findings_context
 from netcartography.report.layout import lay_out
 from netcartography.report.packing import Json, as_bytes
 from netcartography.report.page import render_page
@@ -34,8 +35,7 @@ def influence_report(found: Influence) -> str:
         drawn=len(edges),
         has_delays=data["delays"] is not None,
         influencers=found.influencers.head(MOST_INFLUENCERS),
-        findings=found.findings,
-        findings_left_out=0,
+        **findings_context(found.findings),
     )
 
 

@@ -23,9 +23,14 @@ def render_page(template: str, data: Json, **context: object) -> str:
         styles="\n".join(_assets("styles").values()),
         import_map=_import_map,
         plotly=get_plotlyjs(),
-        payload=_base64(zlib.compress(json.dumps(data, allow_nan=False, separators=(",", ":")).encode(), 1)),
+        payload=payload(data),
         **context,
     )
+
+
+def payload(data: Json) -> str:
+    """As payload.js reads it."""
+    return _base64(zlib.compress(json.dumps(data, allow_nan=False, separators=(",", ":")).encode(), 1))
 
 
 def _import_map(entries: list[str]) -> dict[str, str]:

@@ -10,6 +10,7 @@ from netcartography.methods.robust.outlier_step import penalty_of
 from netcartography.methods.robust.path import robustification_path
 from netcartography.methods.robust.scales import some_rows
 from netcartography.numerics.arrays import Ints
+from netcartography.report.findings import findings_context
 from netcartography.report.packing import Json, as_bytes
 from netcartography.report.page import render_page
 
@@ -19,7 +20,6 @@ MOST_CAUSES = 10
 MOST_COLUMNS, MOST_COMPONENTS = 300, 20
 PATH_CURVES, PATH_STEPS = 40, 24
 PATH_VALUES, PATH_ROWS = 300_000, 200  # the path is traced on so many values, but on no fewer rows
-MOST_FINDINGS = 200
 FARTHEST = 1e30  # keeps a wild value within a 32-bit float
 
 
@@ -50,8 +50,7 @@ def pca_report(found: TableOutliers) -> str:
         traced=len(traced),
         most_columns=MOST_COLUMNS,
         most_components=MOST_COMPONENTS,
-        findings=found.findings[:MOST_FINDINGS],
-        findings_left_out=max(len(found.findings) - MOST_FINDINGS, 0),
+        **findings_context(found.findings),
     )
 
 

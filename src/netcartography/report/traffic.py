@@ -16,10 +16,10 @@ from netcartography.network.topology import Topology
 from netcartography.report.delay_data import delay_data
 from netcartography.report.findings import findings_context
 from netcartography.report.incident_data import incident_data
-from netcartography.report.network_data import network_data, outage_data, watched_links
-from netcartography.report.packing import Json
+from netcartography.report.map_data import map_data
+from netcartography.report.network_data import watched_links
 from netcartography.report.page import render_page
-from netcartography.report.series_data import demand_data, load_data
+from netcartography.report.series_data import demand_data
 from netcartography.report.verdict import Verdict
 from netcartography.simulation.comparison import Comparison
 from netcartography.units import format_rate
@@ -39,14 +39,9 @@ def traffic_report(
     """`observations` hold the readings, misreads included. A `comparison` marks the data as simulated."""
     topology, time, step_s = observations.routing.topology, observations.time, observations.step_seconds
     incidents = incident_data(observations, faults, detection, comparison.remarks if comparison else {})
-    data: Json = {
-        "clock": {"start": time[0].timestamp() * 1000, "step": step_s * 1000, "samples": len(time)},
+    data = map_data(observations, faults, filled, incidents) | {
         "simulated": comparison is not None,
-        "network": network_data(topology, list(filled.loads.columns)),
-        "outages": outage_data(faults),
-        "loads": load_data(filled, observations.table(faults.misread), step_s),
         "demands": demand_data(demands, observations.routing, step_s),
-        "incidents": incidents,
         "delays": delay_data(delays) if delays else None,
     }
     return render_page(

@@ -1,19 +1,16 @@
 """The filled loads and the page's data. They are worked out apart from the tracker, so they never delay an alert."""
 
-import base64
-import json
-import zlib
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from netcartography.analysis.detect import expected_loads
-from netcartography.analysis.faults import find_faults
+from netcartography.analysis.faults import find_faults, with_reported_misreads
 from netcartography.analysis.fill import fill_observations
 from netcartography.analysis.incidents import Detection
 from netcartography.analysis.observations import Observations
-from netcartography.report.live import live_data
+from netcartography.report.live import live_payload
 from netcartography.service.snapshot import Snapshot
 
 
@@ -23,21 +20,18 @@ class View:
 
     snapshot: Snapshot
     loads: pd.DataFrame
-    page_data: bytes
+    page_data: str
 
 
 def build_view(snapshot: Snapshot) -> View:
     window = snapshot.window[[counter for counter in snapshot.window if counter in snapshot.topology.counters]]
     observations = Observations(window.index, tuple(window.columns), window.to_numpy(copy=True), snapshot.topology)
-    faults = find_faults(observations)
-    filled = fill_observations(replace(observations, values=np.where(faults.misread, np.nan, window)), faults)
     records = [record for record in snapshot.records if set(record.incident.evidence) <= set(window.columns)]
     found = tuple(record.incident for record in records)
+    faults = with_reported_misreads(find_faults(observations), observations, found)
+    filled = fill_observations(replace(observations, values=np.where(faults.misread, np.nan, window)), faults)
     detection = Detection(found=found, expected=expected_loads(observations, found))
     tables = {"bps": filled.loads, "low_bps": filled.low, "high_bps": filled.high, "measured": filled.measured}
-    data = live_data(observations, faults, detection, filled, {record.id: record.status for record in records})
-    return View(
-        snapshot,
-        pd.DataFrame({name: table.iloc[-1] for name, table in tables.items()}).dropna(),
-        base64.b64encode(zlib.compress(json.dumps(data, allow_nan=False, separators=(",", ":")).encode(), 1)),
-    )
+    newest = pd.DataFrame({name: table.iloc[-1] for name, table in tables.items()}).dropna()
+    statuses = {record.id: record.status for record in records}
+    return View(snapshot, newest, live_payload(observations, faults, detection, filled, statuses))

@@ -104,8 +104,7 @@ async function refresh() {
   showStatus(status);
   const inUse = timeline?.timer || document.querySelector("main :active");
   if (!status?.drawn || status.drawn === drawn || inUse) return;
-  part("payload").textContent = await (await ask("page/data")).text();
-  draw(await readPayload());
+  draw(await readPayload(await (await ask("page/data")).text()));
   drawn = status.drawn;
 }
 

@@ -30,8 +30,8 @@ function revive(_, value) {
   return value?.codes ? new Series(value) : value;
 }
 
-export async function readPayload() {
-  const packed = new Blob([fromBase64(document.getElementById("payload").textContent)]);
+export async function readPayload(payload = document.getElementById("payload").textContent) {
+  const packed = new Blob([fromBase64(payload)]);
   const text = await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).text();
   return JSON.parse(text, revive);
 }
