@@ -11,6 +11,7 @@ from benchmarks.robust_planted import planted_table
 from netcartography import RobustPCA
 from netcartography.cli import main
 from netcartography.cli.pca import ModelOptions
+from netcartography.errors import InputError
 from netcartography.pipeline.pca import find_outliers
 
 MARKUP, COLUMN = "</script><img src=x onerror=alert(1)>", "<b>size</b>"
@@ -158,3 +159,25 @@ def test_the_report_links_its_parts_and_keeps_names_as_text(frame, program, tmp_
         page.goto((tmp_path / "narrow" / "report.html").as_uri())
         expect(page.locator(".js-plotly-plot")).to_have_count(4, timeout=20_000)
     assert complaints == []
+
+
+@pytest.mark.parametrize("wrong", [["c"], ["a", "f"]])
+def test_mistyped_cells_are_named_and_the_rest_of_their_row_is_kept(frame, wrong):
+    table = frame.copy()
+    table.loc[3, wrong] += 1000
+    found = find_outliers(table)
+    assert list(table.columns[found.cleaned.loc[3] != table.loc[3]]) == wrong
+    assert list(found.cleaned.loc[3, wrong]) == pytest.approx(list(frame.loc[3, wrong]), abs=0.5)
+    assert sorted(cause.split()[0] for cause in found.outliers.why[3].split("; ")) == wrong
+
+
+def test_long_whole_numbers_keep_their_digits(run, frame, tmp_path):
+    stamps = 1_700_000_000_123_456_789 + 1001 * np.arange(len(frame))
+    run(table=frame.assign(stamp=stamps))
+    assert pd.read_csv(tmp_path / "cleaned.csv")["stamp"].tolist() == stamps.tolist()
+
+
+def test_one_label_needs_no_list_and_an_array_is_refused(frame):
+    assert "explained" in find_outliers(frame, labels="explained").table.labels
+    with pytest.raises(InputError, match="Give a DataFrame"):
+        find_outliers(np.eye(6))

@@ -61,8 +61,11 @@ def read_data_table(
 
     `header` says whether a CSV file's first row has names, where its look would mislead.
     """
+    labels = [labels] if isinstance(labels, str) else labels
     if isinstance(source, pd.DataFrame):
         return _sorted_out(frame_table(source), labels, decimal)
+    if not isinstance(source, str | PathLike):
+        raise InputError(f"The table is of type {type(source).__name__}. Give a DataFrame, or the path of a file.")
     path = Path(source)
     with naming(path):
         table, findings = (read_parquet(path), []) if is_parquet(path) else _read_csv(read_utf8(path), header)
@@ -175,6 +178,8 @@ def _why_no_measurement(name: str, cells: pa.Array) -> str | None:
         return None
     if _IDENTIFIER.fullmatch(name):
         return "holds identifiers"
+    if np.abs(whole.to_numpy().astype(float)).max() >= 2**53:
+        return "holds whole numbers too long to keep as measurements"
     return "counts the rows" if len(whole) > 10 and (np.diff(whole.to_numpy()) == 1).all() else None
 
 

@@ -13,6 +13,7 @@ from netcartography.methods.robust.subspace import Subspace, blocks
 from netcartography.numerics.arrays import Floats
 
 OutlierKind = Literal["rows", "cells"]
+MOST_STRAYS = 3  # cells of one row
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +85,14 @@ class RobustModel:
     def clean(self, data: np.ndarray) -> np.ndarray:
         """The data less its outliers, with the gaps filled. Every other value is returned exactly as it came.
 
-        An outlying row that lies too far along the subspace is also drawn in to the cutoff.
+        A row that stands out by a few stray cells has those filled like gaps. One that lies too far along the subspace
+        is drawn in to the cutoff.
         """
         result = np.empty(data.shape, data.dtype)
-        for rows, part, residuals in self._in_blocks(data):
-            removed, missing = self._removed(part, residuals), np.isnan(data[rows])
+        for rows in blocks(*data.shape):
+            working = self._without_strays(self.scaling.apply(data[rows]))
+            part, residuals = self.project(working)
+            removed, missing = self._removed(part, residuals), np.isnan(working)
             reach = np.maximum(part.within, 1)[:, None] if self.kind == "rows" else np.ones((len(missing), 1))
             mended = self.scaling.undo(self.subspace.fitted(part.scores / reach) + (residuals - removed))
             result[rows] = np.where(missing | (removed != 0) | (reach > 1), mended, data[rows])
@@ -101,17 +105,40 @@ class RobustModel:
         Otherwise it is the mean.
         """
         subspace, working = self.subspace, self.scaling.apply(data)
-        placed, residuals = self.project(working)
+        trusted = self._without_strays(working)
+        placed, residuals = self.project(trusted)
         errors, spreads = residuals, np.full(data.shape[1], np.sqrt(subspace.noise))
         if self.kind == "rows":
             errors, spreads = (
                 subspace.prediction_errors(placed.scores, residuals),
                 spreads / np.sqrt(subspace.precisions),
             )
-        along = (placed.within > placed.off)[:, None]
+        strays = np.isnan(trusted) & ~np.isnan(working)
+        errors = np.where(strays, working - subspace.fitted(placed.scores), errors)
+        along = ((placed.within > placed.off) & ~strays.any(axis=1))[:, None]
         errors = np.where(along, working - subspace.mean, errors)
         spreads = np.maximum(np.where(along, subspace.spreads, spreads), NEGLIGIBLE)
         return np.where(np.isnan(working), 0, errors / spreads), self.scaling.undo(working - errors)
+
+    def _without_strays(self, working: Floats) -> Floats:
+        """With gaps in place of the few cells, if there are such, that alone put a row off the subspace.
+
+        Least squares would smear one mistyped value over its whole row.
+        """
+        if self.kind == "cells":
+            return working
+        placed, subspace, result = self.project(working)[0], self.subspace, working.copy()
+        rows = np.flatnonzero(placed.off > 1)
+        # The rest of a wild row may pass the cutoff a little, as any ordinary row may.
+        enough = np.clip(placed.outlyingness / 2, 1, 2)
+        trial = working[rows]
+        for _ in range(min(MOST_STRAYS, (subspace.freedom + 1) // 2)):
+            sizes = np.abs(subspace.prediction_errors(*subspace.project(trial))) * np.sqrt(subspace.precisions)
+            trial[np.arange(len(rows)), np.where(np.isnan(trial), -1, sizes).argmax(axis=1)] = np.nan
+            explained = self.project(trial)[0].outlyingness <= enough[rows]
+            result[rows[explained]] = trial[explained]
+            rows, trial = rows[~explained], trial[~explained]
+        return result
 
     def _removed(self, placement: Placement, residuals: Floats) -> Floats:
         if self.kind == "cells":
