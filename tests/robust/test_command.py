@@ -92,6 +92,7 @@ def test_the_commands_default_is_the_estimators():
     ("options", "rows", "name", "message"),
     [
         ([], 4, "table.csv", "table.csv: 4 rows cannot show what is ordinary"),
+        (["--components", "0"], 200, "table.csv", "components is 0"),
         (["--components", "9"], 200, "table.csv", "more than the 8 columns"),
         (["--method", "plain", "--count", "3"], 200, "table.csv", "sets nothing aside"),
         ([], 200, "cleaned.csv", "is an input"),
@@ -181,3 +182,12 @@ def test_one_label_needs_no_list_and_an_array_is_refused(frame):
     assert "explained" in find_outliers(frame, labels="explained").table.labels
     with pytest.raises(InputError, match="Give a DataFrame"):
         find_outliers(np.eye(6))
+
+
+def test_results_line_up_with_a_filtered_frame(frame, tmp_path):
+    part = pd.concat([frame[:4:-1], frame[100:102]])
+    found = find_outliers(part)
+    assert found.outliers.score.idxmax() == TYPO
+    pd.testing.assert_series_equal(found.cleaned["name"], part["name"])
+    found.write(tmp_path)
+    assert list(pd.read_csv(tmp_path / "cleaned.csv")["b"]) == pytest.approx(list(found.cleaned["b"]))

@@ -216,3 +216,14 @@ def test_an_empty_column_is_named():
 def test_running_out_of_rounds_warns():
     with pytest.warns(ConvergenceWarning, match="Robust PCA"):
         RobustPCA(loss="huber", tol=1e-12, max_iter=2).fit(planted_table().data)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_column_seen_in_few_rows_is_learned_and_does_not_flag_them(seed):
+    random = np.random.default_rng(seed)
+    truth = random.normal(size=(400, 2)) @ random.uniform(0.5, 1.5, (2, 8)) * random.choice([-1, 1], 8)
+    data = truth + 0.1 * random.normal(size=truth.shape)
+    data[20:, 1] = np.nan
+    model = RobustPCA().fit(data)
+    assert model.outlier_mask_[:20].sum() <= 3
+    assert np.std(model.clean(data)[20:, 1] - truth[20:, 1]) < 0.3 * truth[:, 1].std()

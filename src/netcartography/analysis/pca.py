@@ -24,6 +24,7 @@ from netcartography.methods.robust.scales import cutoff
 from netcartography.methods.robust.subspace import blocks
 from netcartography.network import limits
 from netcartography.numerics.arrays import Bools, Floats, Ints
+from netcartography.numerics.validation import require_count
 from netcartography.units import counted, some_names
 
 Method = Literal["trimmed", "huber", "log", "plain"]
@@ -81,7 +82,8 @@ class TableOutliers(Result):
         }
         labels = self.table.labels
         labels = labels.set_axis(distinct(labels.columns, ["row", *own]), axis=1)
-        return pd.concat([pd.DataFrame({"row": np.arange(len(why)) + 1}), labels, pd.DataFrame(own)], axis=1)
+        rows = pd.DataFrame({"row": np.arange(len(why)) + 1}, labels.index)
+        return pd.concat([rows, labels, pd.DataFrame(own, labels.index)], axis=1)
 
     @cached_property
     def components(self) -> pd.DataFrame:
@@ -92,7 +94,7 @@ class TableOutliers(Result):
     @cached_property
     def cleaned(self) -> pd.DataFrame:
         """The table with its gaps filled and its outliers mended."""
-        mended = pd.DataFrame(self.model.clean(self.numbers), columns=self.table.measured, copy=False)
+        mended = pd.DataFrame(self.model.clean(self.numbers), self.table.frame.index, self.table.measured, copy=False)
         return pd.concat([self.table.labels, mended], axis=1)[self.table.frame.columns]
 
     def reasons(self, rows: Ints) -> list[str]:
@@ -173,6 +175,7 @@ def find_table_outliers(
     decimal: Decimal | None = None,
 ) -> TableOutliers:
     """Robust PCA of a file or a DataFrame, whose text columns are carried as labels. The options are the command's."""
+    require_count(components=components)
     count = int(count) if count is not None and float(count).is_integer() else count
     loss = "trimmed" if method == "plain" else method
     rule = OutlierRule(loss=loss, n_outliers=count, false_alarm_rate=false_alarm_rate)

@@ -63,7 +63,10 @@ def read_data_table(
     """
     labels = [labels] if isinstance(labels, str) else labels
     if isinstance(source, pd.DataFrame):
-        return _sorted_out(frame_table(source), labels, decimal)
+        read = _sorted_out(frame_table(source), labels, decimal)
+        if len(read.frame.columns) == len(source.columns):
+            read.frame.index = source.index  # it became no label, and results must still line up with the source
+        return read
     if not isinstance(source, str | PathLike):
         raise InputError(f"The table is of type {type(source).__name__}. Give a DataFrame, or the path of a file.")
     path = Path(source)

@@ -12,6 +12,8 @@ from netcartography.numerics.arrays import Floats
 from netcartography.numerics.partial_svd import left_singular_pairs
 
 BLOCK = 2**18  # values handled at a time, which keeps temporaries in the cache
+THIN = 1 / 3  # of the values that the median column has
+VALUES_PER_SLOPE = 3  # with fewer, a regression would fit their noise
 FOLLOWED_FROM = 12  # times the rank; with a longer short side, refining the last basis beats a full decomposition
 
 
@@ -147,11 +149,17 @@ def fit_subspace(data: Floats, weights: Floats, rank: int | None, previous: Subs
     used, columns = np.flatnonzero(weights), data.shape[1]
     weights, total = weights[used], weights.sum()
     centred, freedom = data[used], np.full(len(used), columns)
+    gaps = np.zeros(columns)
     for rows in blocks(*centred.shape):
         missing = np.isnan(centred[rows])
         if missing.any():
             freedom[rows] -= missing.sum(axis=1)
+            gaps += missing.sum(axis=0)
             centred[rows] = previous.fill(centred[rows]) if previous else np.where(missing, 0, centred[rows])
+    seen = len(used) - gaps
+    if previous and (thin := (seen < THIN * np.median(seen)) & (seen >= VALUES_PER_SLOPE * (previous.rank + 1))).any():
+        scores = (centred @ previous.basis.T - previous.basis @ previous.mean) / np.sqrt(previous.variances)
+        centred[:, thin] = _regressed(data[np.ix_(used, thin)], weights, scores, previous.noise)
     mean = weights @ centred / total
     centred -= mean
     centred *= np.sqrt(weights / total)[:, None]
@@ -162,6 +170,16 @@ def fit_subspace(data: Floats, weights: Floats, rank: int | None, previous: Subs
     left_over = np.vdot(centred, centred) - values @ values
     noise = left_over / max(weights @ np.maximum(freedom - len(basis), 0) / total, 1)
     return Subspace(mean, basis, np.maximum(values, NEGLIGIBLE) ** 2, max(float(noise), 0.0))
+
+
+def _regressed(columns: Floats, weights: Floats, scores: Floats, noise: float) -> Floats:
+    """The columns, with gaps filled by regression on scores of unit variance.
+
+    Filling from the last fit moves a column only by the share of it that was seen, which for a thin one is too slow.
+    """
+    seen, design = ~np.isnan(columns), np.vstack([scores.T, np.ones(len(scores))])
+    slopes = weighted_scores(np.nan_to_num(columns).T, seen.T * weights, design, max(noise, NEGLIGIBLE**2))
+    return np.where(seen, columns, (slopes @ design).T)
 
 
 def _axes(centred: Floats, rank: int | None, seen_share: float) -> tuple[Floats, Floats]:
