@@ -95,3 +95,27 @@ def test_bad_susceptibilities(saved, row, message):
 )
 def test_periods_start_on_round_times(times, period, starts):
     assert period_names(EventClock.of(pd.Series(times), period).periods(period)[0]) == starts
+
+
+@pytest.mark.parametrize(
+    ("times", "dates"),
+    [(["19991231", "20000101"], ["1999-12-31", "2000-01-01"]), (["1965-11", "2020-03"], ["1965-11-01", "2020-03-01"])],
+)
+def test_old_compact_dates_and_months_are_dates(times, dates):
+    events = nc.read_events(pd.DataFrame({"node": ["a", "b"], "time": times}))
+    assert list(events["time"]) == list(pd.to_datetime(dates, utc=True))
+
+
+@pytest.mark.parametrize(
+    ("zone", "period", "times", "starts"),
+    [
+        ("Asia/Tokyo", "1mo", ["2024-03-01 00:00", "2024-04-01 00:30"], ["2024-03-01", "2024-04-01"]),
+        ("America/New_York", "1d", ["2024-03-10 23:30", "2024-03-11 00:30"], ["2024-03-10", "2024-03-11"]),
+        ("America/Havana", "1d", ["2024-11-02 23:30", "2024-11-03 12:00"], ["2024-11-02", "2024-11-03"]),
+    ],
+)
+def test_days_and_months_start_at_local_midnight(zone, period, times, starts):
+    events = pd.DataFrame({"cascade": "c", "node": ["a", "b"], "time": times})
+    periods = nc.track_influence(events, period=period, timezone=zone).periods
+    assert period_names(pd.Index(periods["period"])) == starts
+    assert list(periods["events"]) == [1, 1]

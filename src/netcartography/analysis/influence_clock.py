@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, timedelta, tzinfo
 
 import numpy as np
 import pandas as pd
@@ -51,24 +51,32 @@ class EventClock:
             raise InputError(f"{option} is {span}. Give a positive length of time.")
         return number
 
-    def periods(self, span: Span | None) -> tuple[pd.Index, Floats]:
-        """Each period's start, and the `time` at which each later one starts. They start on round times."""
+    def periods(self, span: Span | None, zone: tzinfo = UTC) -> tuple[pd.Index, Floats]:
+        """Each period's start, and the `time` at which each later one starts.
+
+        They start on round times: whole days and months at midnight in `zone`, and other lengths by UTC.
+        """
         first, last = self.time.min(), self.time.max()
         if self.origin is None:
             starts = np.array([first]) if span is None else _multiples(first, last, self.length(span, "--period"))
             return pd.Index(starts), starts[1:]
-        ends = np.array([self.origin, self.origin + round(last * SECOND)])
+        ends = _dates(np.array([self.origin, self.origin + round(last * SECOND)])).tz_localize(UTC)
         if span is None:
-            starts = ends[:1]
-        elif months := re.fullmatch(r"([1-9]\d{0,3}) ?(mo|y)", str(span).strip()):
-            counted = ends.view("datetime64[us]").astype("datetime64[M]").view(np.int64) + 1970 * 12
+            return ends[:1], np.zeros(0)
+        months = re.fullmatch(r"([1-9]\d{0,3}) ?(mo|y)", str(span).strip())
+        step = DAY if months else max(round(self.length(span, "--period") * SECOND), 1)
+        zone = UTC if step % DAY else zone
+        local = ends.tz_convert(zone).tz_localize(None)
+        if months:
+            counted = local.to_numpy().astype("datetime64[M]").view(np.int64) + 1970 * 12
             starts = _multiples(counted[0], counted[1], int(months[1]) * (12 if months[2] == "y" else 1)) - 1970 * 12
             starts = starts.view("datetime64[M]").astype("datetime64[us]").view(np.int64)
         else:
-            step = max(round(self.length(span, "--period") * SECOND), 1)
             shift = 0 if step % (7 * DAY) else MONDAY
-            starts = _multiples(ends[0] - shift, ends[1] - shift, step) + shift
-        return pd.DatetimeIndex(starts.view("datetime64[us]"), tz="UTC"), (starts[1:] - self.origin) / SECOND
+            starts = _multiples(local.asi8[0] - shift, local.asi8[1] - shift, step) + shift
+        # Some zones change their clocks at midnight.
+        dates = _dates(starts).tz_localize(zone, ambiguous=np.ones(len(starts), bool), nonexistent="shift_forward")
+        return dates, (dates.asi8[1:] - self.origin) / SECOND
 
     def say(self, length: float) -> str:
         return f"{length:.3g}" if self.origin is None else format_duration(length)
@@ -81,6 +89,10 @@ def period_names(starts: pd.Index) -> list[str]:
     full = np.datetime_as_string(starts.tz_localize(None).to_numpy(), "us")
     kept = next(n for n in (10, 16, 19, 26) if all(not text[n:].strip("T0:.") for text in full))
     return [text[:kept].replace("T", " ") for text in full]
+
+
+def _dates(microseconds: np.ndarray) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(microseconds.view("datetime64[us]"))
 
 
 def _plain(span: Span) -> float | None:

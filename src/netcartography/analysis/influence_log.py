@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, tzinfo
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +18,7 @@ from netcartography.units import counted, some_names
 
 MOST_NODES = 50_000
 MOST_NODE_PERIODS = 10_000_000
-MANY_TIES = 0.2
+MANY_TIES, MOSTLY_AT_START = 0.2, 0.75
 FEW_CASCADES = 20
 
 
@@ -64,6 +65,12 @@ class EventLog:
         if log.seed.all():
             message = "No cascade has two different times, so nothing shows who follows whom. Export finer times."
             yield Finding("warning", "no_order", "", message)
+        elif (at_start := 1 - np.count_nonzero(~log.seed) / (len(log.node) - len(log.start))) > MOSTLY_AT_START:
+            message = (
+                f"{at_start:.0%} of the later adoptions share their cascade's first time and count as its start, "
+                "so most edges will go unseen. Export finer times."
+            )
+            yield Finding("warning", "coarse_times", "", message)
         elif (tied := np.mean(np.diff(log.time)[np.diff(log.cascade) == 0] == 0)) > MANY_TIES:
             message = f"{tied:.0%} of the adoptions share a time with the one before, so some directions are unsure."
             yield Finding("note", "tied_times", "", message)
@@ -79,7 +86,7 @@ class EventLog:
 
 
 def number_events(
-    events: pd.DataFrame, susceptibility: pd.DataFrame | None, period: Span | None, gap: Span | None
+    events: pd.DataFrame, susceptibility: pd.DataFrame | None, period: Span | None, gap: Span | None, zone: tzinfo = UTC
 ) -> EventLog:
     """The tables are as `io.events` reads them. A silence longer than `gap` ends a cascade."""
     if "cascade" not in events and gap is None:
@@ -92,7 +99,7 @@ def number_events(
     if len(names) < 2:
         raise InputError(f"Every event is at node {names[0]!r}. Check which column holds the node.")
     limits.refuse_above(MOST_NODES, len(names), "nodes", "Leave out those with the fewest events.")
-    starts, boundaries = clock.periods(period)
+    starts, boundaries = clock.periods(period, zone)
     limits.refuse_above(MOST_NODE_PERIODS, len(names) * len(starts), "nodes times periods", "Give a longer --period.")
     topic, topics = _numbered(events.get("cascade", pd.Series(pd.Categorical([""] * len(events)))), clock.time)
     cascade = topic if gap is None else _split(topic, clock.time, clock.length(gap, "--gap"))

@@ -43,7 +43,7 @@ class LogOptions:
     time_column: str | None = None
     """The column that says when."""
     timezone: str | None = None
-    """The zone of the dates that have no offset. Default: UTC."""
+    """The zone of the dates that have no offset, and of the midnights at which periods start. Default: UTC."""
     date_order: Literal["dmy", "mdy"] | None = None
     """Whether the day or the month comes first, if the dates leave that open."""
     decimal: Literal["point", "comma"] | None = None

@@ -36,7 +36,7 @@ ALIASES = {
     "value": ("value", "susceptibility"),
 }
 _SPELLED_DATE = r"\d[-/:T]\d|^\d\d?\.\d\d?\.\d\d|^\d{4}\.\d\d?\.\d|[A-Za-z]{3}.*\d\d"
-_COMPACT_DATE = r"^20\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?$"
+_COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$|^20\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})$"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,7 +149,7 @@ def _times(table: Table, column: int, reading: Reading) -> Floats | pd.DatetimeI
     elif pa.types.is_temporal(cells.type):
         return _dates(table, column, cells, reading)
     elif _are_dates(texts := pc.utf8_trim_whitespace(cells.cast(pa.string()))):
-        return _dates(table, column, texts, reading)
+        return _dates(table, column, _in_iso_form(texts), reading)
     else:
         times = _numbers(table, column, reading.options.decimal)
     if (unknown := ~(np.abs(times) < 1e30)).any():
@@ -162,6 +162,12 @@ def _are_dates(texts: pa.Array) -> bool:
     first = texts.drop_null()[:100]
     spelled = pc.match_substring_regex(first, _SPELLED_DATE).to_pylist()
     return 2 * sum(spelled) > len(first) or bool(pc.all(pc.match_substring_regex(texts, _COMPACT_DATE)).as_py())
+
+
+def _in_iso_form(texts: pa.Array) -> pa.Array:
+    """For 19991231, and for a month such as 1999-12, which stands for its first day."""
+    days = pc.replace_substring_regex(texts, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
+    return pc.replace_substring_regex(days, r"^(\d{4}-\d\d)$", r"\1-01")
 
 
 def _dates(table: Table, column: int, cells: pa.Array, reading: Reading) -> pd.DatetimeIndex:

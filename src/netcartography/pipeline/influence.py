@@ -1,6 +1,7 @@
 """The cascades job: read a log, estimate its influence graph over time, and draw the report."""
 
 from dataclasses import dataclass
+from datetime import UTC
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +14,7 @@ from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io.events import Tabular, read_events, read_susceptibility
 from netcartography.io.output import Outputs
+from netcartography.io.times import time_zone
 from netcartography.methods.cascades.sem import Solver
 from netcartography.methods.cascades.survival import LIKELY
 from netcartography.numerics.validation import require_forgetting
@@ -62,7 +64,8 @@ def track_influence(
     tables = [read_events(events, **reading)]
     if susceptibility is not None:
         tables.append(read_susceptibility(susceptibility, decimal=reading.get("decimal")))
-    log = number_events(tables[0], None if susceptibility is None else tables[1], period, gap)
+    zone = time_zone(reading["timezone"]) if reading.get("timezone") else UTC
+    log = number_events(tables[0], None if susceptibility is None else tables[1], period, gap, zone)
     if method == "sem":
         estimate = sem_estimate(log, forgetting, penalty, solver or "active-set")
     else:

@@ -12,6 +12,7 @@ MOST_BINS = 40
 BINS_PER_DOUBLING = 2.5
 # Penalties on the log hazard against the log delay. Constant, Rayleigh and power-law hazards do not bend there.
 BENDING, SLOPE = 10.0, 0.05
+FARTHEST = 1000.0  # times the duration of a long cascade
 DEEPEST = 30.0  # the log of the largest ratio of two heights
 
 
@@ -28,7 +29,9 @@ class DelayLaw:
         gaps = np.diff(log.time)[np.diff(log.cascade) == 0]
         if not (gaps > 0).any():
             return cls(np.zeros(1), np.ones(1))
-        longest = log.age.max()
+        # One wrong date must not stretch the bins until all true delays share the first.
+        durations = np.maximum.reduceat(log.age, log.offsets[:-1])
+        longest = min(durations.max(), FARTHEST * np.quantile(durations[durations > 0], 0.9))
         shortest = max(np.quantile(gaps[gaps > 0], 0.03), 1e-7 * longest)
         count = int(np.clip(BINS_PER_DOUBLING * np.log2(longest / shortest), 1, MOST_BINS - 2))
         edges = np.geomspace(shortest, longest, count, endpoint=False) * 0.999  # off the delays themselves

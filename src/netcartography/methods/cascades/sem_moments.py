@@ -82,7 +82,7 @@ class Moments:
         return max(float(np.mean(self.gram.diagonal() - explained)), 0.0)
 
     def noise_penalty(self, squared_error: float) -> float:
-        """The correlation that noise of this size stays below for all but one pair of nodes in about as many nodes.
+        """The universal threshold: noise of this size seldom correlates more than this for any pair of nodes.
 
         With β = 1 it grows as the root of the time.
         """
