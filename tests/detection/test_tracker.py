@@ -78,6 +78,14 @@ def test_the_routing_may_change(through_a_file, tmp_path):
     assert "G->C" in incident.evidence
 
 
+def test_a_large_surge_on_top_of_a_small_one_is_news_at_once():
+    loads = calm(260).add("A->D", 150, np.full(60, 0.6 * GB)).add("A->D", 170, np.full(10, 5 * GB)).polled()
+    (surge,) = [each for each in nc.detect(loads[:171], RING, online=True).found if each.start == loads.index[170]]
+    assert (surge.flow, surge.peak_bps) == ("A->D", pytest.approx(5 * GB, rel=0.1))
+    later = {each.start: each for each in nc.detect(loads[:200], RING, online=True).found}
+    assert later[loads.index[170]].peak_bps == pytest.approx(5 * GB, rel=0.1) and len(later) == 2
+
+
 def test_the_state_stops_growing(tmp_path):
     loads, sizes = calm(1400, "1h").polled(), []
     tracker = nc.IncidentTracker(RING, loads.columns, "1h")

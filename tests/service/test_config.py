@@ -41,6 +41,10 @@ def test_the_example_is_valid_with_or_without_its_comments(tmp_path):
         ("", "[[maintenance]]\nstart = 2027-01-09T22:00:00\nend = 2027-01-10T02:00:00Z", "start: give the time with"),
         ("", "[[maintenance]]\nstart = 2027-01-09T22:00:00Z\nend = 2027-01-09T02:00:00Z", "not after the start"),
         ("", '[[maintenance]]\nstart = 2027-01-09T22:00:00Z\nend = 2027-01-10T02:00:00Z\nrouters = ["Q"]', "names 'Q'"),
+        ("", '[probes]\nsource = "bob:hunter2@127.0.0.1:9090"', "Start it with http"),
+        ("", '[alerts.webhook]\nurl = "http://hooks.test"\nca_file = "no.pem"', "ca_file: there is no"),
+        ("", '[alerts]\nkinds = "flow"', "give a list"),
+        ('state = "topology.csv/x"', "", "another state folder"),
         ("", "", "loads.csv: there is no such file"),
     ],
 )

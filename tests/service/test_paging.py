@@ -117,3 +117,25 @@ def test_a_new_router_is_watched_with_no_new_warm_up(rig):
     service.loads = loads
     topology_table(grown).to_csv(service.config.topology, index=False)
     assert ("flow", "X->D", "resolved") in service.run(36).outcomes
+
+
+def test_a_poller_that_thaws_pages_for_no_traffic(rig):
+    scene = calm(130).add("A->D", 80, np.minimum(np.arange(50), 10) * 0.1 * GB)
+    loads = scene.polled()
+    loads.iloc[70:100] = loads.iloc[69]
+    assert rig(loads, 68).run(50).outcomes == []
+
+
+def test_polls_that_are_slower_than_the_step_are_a_problem(rig):
+    assert "every 15 min" in rig(calm(200).polled()[::3], 50).run().health.problems["loads"]
+
+
+def test_many_silent_counters_are_a_problem_for_as_long_as_they_are_silent(rig):
+    loads = calm(720).polled()
+    loads.iloc[70:710, :10] = np.nan
+    service = rig(loads, 68).run(12)
+    assert service.health.problems["counters"].startswith("10 of 36 counters")
+    service.now = loads.index[300]
+    service.run().now = loads.index[708]
+    assert list(service.run().health.problems) == ["counters"]
+    assert service.run(5).health.state == "ok"

@@ -124,6 +124,23 @@ def test_only_the_tail_of_a_long_file_is_read_and_an_error_names_its_true_line(t
     assert feeds.read_tail(path, read, lambda table: table.index[0] <= loads.index[-20]).index[-1] == loads.index[-1]
     assert sum(sizes) < path.stat().st_size / 20
     with path.open("a") as file:
-        file.write(f"{loads.index[-1] + pd.Timedelta('5min')}" + ",oops" * loads.shape[1] + "\n")
+        file.write((f"{loads.index[-1] + pd.Timedelta('5min')}" + ",oops" * loads.shape[1] + "\n") * 30)
     with pytest.raises(nc.InputError, match=rf"{path}.*3002"):
         feeds.read_tail(path, read, lambda table: True)
+
+
+@pytest.mark.parametrize("fault", ["text", "torn", "repeated", "unknown column"])
+def test_a_bad_line_or_an_unknown_column_is_said_once_and_passed_over(rig, fault, caplog):
+    loads = calm(60).polled().round()
+    lines = loads.assign(**{"A->Z": 1.0} if fault == "unknown column" else {}).to_csv().splitlines(keepends=True)
+    spoilt = {
+        "text": lines[41].rpartition(",")[0] + ",timeout\n",
+        "torn": lines[41][:60],
+        "repeated": lines[40][:-4] + "\n",
+    }
+    lines[41] = spoilt.get(fault, lines[41])
+    service = rig(loads, 38, feed=False)
+    (service.path.parent / "loads.csv").write_text("".join(lines))
+    taken = service.run(12).watcher.snapshot.window
+    assert service.health.state == "ok" and len(caplog.records) == 1
+    pd.testing.assert_frame_equal(taken[42:], loads[42:51], check_freq=False, check_index_type=False, check_like=True)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import netcartography as nc
+from netcartography.cli.watch import watch
 from netcartography.service.store import DATABASE, Store, open_store
 from tests.detection.scenes import GB, RING, calm
 from tests.service.rig import ending_now, write_config
@@ -79,6 +80,8 @@ def test_another_step_is_refused(rig, surging):
     service.path.write_text('step = "1m"\n' + service.path.read_text())
     with pytest.raises(nc.InputError, match="holds samples of 5 min"):
         service.restart()
+    with pytest.raises(nc.InputError, match="holds samples of 5 min"):
+        watch(service.path, check=True)
 
 
 def test_incidents_are_forgotten_after_the_retention(rig, surging):

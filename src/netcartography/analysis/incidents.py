@@ -59,11 +59,15 @@ class Incident:
             case "link_down":
                 return f"The link between {self.source} and {self.target} went down under {size}"
             case "bad_counter":
-                return f"Counter {self.evidence[0]} read {size} too {'high' if self.peak_bps > 0 else 'low'}"
+                wrong = f"{size} too {'high' if self.peak_bps > 0 else 'low'}"
+                if len(self.evidence) > 1:
+                    return f"{len(self.evidence)} counters, such as {self.evidence[0]}, read up to {wrong}"
+                return f"Counter {self.evidence[0]} read {wrong}"
         if self.source or self.target:
             ends = " ".join(f"{word} {end}" for word, end in (("from", self.source), ("to", self.target)) if end)
             return f"Traffic {ends} {direction} by {size}, with no one flow behind it"
-        return f"{self.evidence[0]} {direction} by {size}, and no one flow clearly explains it"
+        where = self.evidence[0] + " and other counters" * (len(self.evidence) > 1)
+        return f"Traffic {direction} by {size}, as seen on {where}, and no one flow clearly explains it"
 
 
 def incident_table(incidents: Sequence[Incident]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The `netcarto` command. A module per command parses, calls and prints; each imports its job only when run."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -9,7 +10,20 @@ from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from netcartography.errors import InputError
 
-COMMANDS = ("demo", "analyze", "detect", "fill", "demands", "check", "delays", "probes", "pca", "cascades", "simulate", "watch")
+COMMANDS = (
+    "demo",
+    "analyze",
+    "detect",
+    "fill",
+    "demands",
+    "check",
+    "delays",
+    "probes",
+    "pca",
+    "cascades",
+    "simulate",
+    "watch",
+)
 BAD_INPUT = 2
 
 
@@ -28,6 +42,9 @@ def build_app() -> App:
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
         build_app()(arguments, exit_on_error=False, print_error=False)
+    except BrokenPipeError:
+        # The summary's reader, such as `head`, has had enough. The files are written by then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except UnusedCliTokensError:
         # The words are not repeated: they may be the secret half of a header.
         _refuse("Some words belong to no option. Put quotes around a value that holds spaces.")

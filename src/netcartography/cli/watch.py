@@ -50,7 +50,7 @@ def _from_config(path: Path, check: bool) -> None:
 
     config = read_config(path)
     if check:
-        for line in rehearse(config, loads_feed(config)):
+        for line in rehearse(config, loads_feed(config, strict=True)):
             print(printable(line))
     else:
         serve(config, loads_feed(config))

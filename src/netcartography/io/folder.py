@@ -6,9 +6,9 @@ from pathlib import Path
 from netcartography.errors import InputError
 
 
-def check_folder(folder: Path) -> None:
+def check_folder(folder: Path, option: str = "--out") -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
-        raise InputError(f"{nearest} is a file, so results cannot be written in {folder}. Choose another --out folder.")
+        raise InputError(f"{nearest} is a file, so nothing can be written in {folder}. Choose another {option} folder.")
     if not os.access(nearest, os.W_OK | os.X_OK):
-        raise InputError(f"{nearest} may not be written in. Choose another --out folder.")
+        raise InputError(f"{nearest} may not be written in. Choose another {option} folder.")

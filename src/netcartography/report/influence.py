@@ -32,6 +32,7 @@ def influence_report(found: Influence) -> str:
         sentences=found.describe(),
         names=names,
         dated=log.clock.origin is not None,
+        zone=getattr(log.starts, "tz", None),
         drawn=len(edges),
         has_delays=data["delays"] is not None,
         influencers=found.influencers.head(MOST_INFLUENCERS),

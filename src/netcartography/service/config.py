@@ -1,6 +1,7 @@
 """The service's TOML file."""
 
 import ipaddress
+import re
 import tomllib
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
@@ -53,6 +54,12 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
     return Path(info.context or "") / path.expanduser()
 
 
+def _existing(path: Path) -> Path:
+    if not path.exists():
+        raise ValueError(f"there is no {path}")
+    return path
+
+
 def _duration(text: object) -> timedelta:
     return timedelta(0) if str(text) in ("0", "0s") else timedelta(microseconds=parse_duration(str(text), "the value"))
 
@@ -103,6 +110,9 @@ class ProbeSource(DelayOptions, Source):
 def _placed(section: Source, info: ValidationInfo) -> Source:
     if section.since or section.until or section.step:
         raise ValueError("since, until and step do not belong here. Set history and step at the top of the file")
+    if not section.is_server and re.search(r"@|:\d+(/|$)", section.source):
+        # Not repeated, since an address may hold a password.
+        raise ValueError("the source looks like a server's address. Start it with http:// or https://")
     paths: dict[str, Any] = {
         name: _beside_config(value, info) for name, value in vars(section).items() if isinstance(value, Path)
     }
@@ -133,7 +143,7 @@ class Server(Section):
 class Receiver(Section):
     url: Url
     token_file: LocalPath | None = None
-    ca_file: LocalPath | None = None
+    ca_file: Annotated[LocalPath, AfterValidator(_existing)] | None = None
 
 
 class Alerts(Section):
@@ -217,6 +227,7 @@ def _complaint(error: Any) -> str:
         "missing": "this setting is needed",
         "extra_forbidden": "there is no such setting",
         "unexpected_keyword_argument": "there is no such setting",
+        **dict.fromkeys(("tuple_type", "frozen_set_type"), "give a list, in square brackets"),
         "timezone_aware": "give the time with its zone, as in 2027-01-09T22:00:00Z",
     }
     cause = plainer.get(error["type"], error["msg"].removeprefix("Value error, ").rstrip("."))

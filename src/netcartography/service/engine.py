@@ -48,9 +48,9 @@ class Engine:
         if self.tracker is None or list(self.tracker.counters) != counters:
             config = self._config
             self.tracker = IncidentTracker(self._topology, counters, config.step, max_per_day=config.max_per_day)
-            _track(self.tracker, window)  # what it finds there is on record already
-        found = _track(self.tracker, samples)
+            _track(self.tracker, _thawed(window))  # what it finds there is on record already
         joined = pd.concat([window, samples])
+        found = _track(self.tracker, _thawed(joined.iloc[-len(samples) - 1 :]).iloc[-len(samples) :])
         time = pd.date_range(end=joined.index[-1], periods=WINDOW, freq=self._config.step, name="time", unit="us")
         self.window = joined.reindex(time[time >= joined.index[0]]).astype(float)
         return found
@@ -72,6 +72,12 @@ class Engine:
 def _track(tracker: IncidentTracker, samples: pd.DataFrame) -> list[Incident]:
     updates = map(tracker.update, samples.to_numpy(float), samples.index)
     return list({incident.identity: incident for update in updates for incident in update}.values())
+
+
+def _thawed(samples: pd.DataFrame) -> pd.DataFrame:
+    """A sample that repeats the last on every counter is a frozen poller's, and its end would look like a jump."""
+    steps = samples.diff()
+    return samples.mask((steps.abs().max(axis=1) == 0) & (2 * steps.count(axis=1) > samples.shape[1]), axis=0)
 
 
 def _unpacked(saved: bytes, config: Config) -> pd.DataFrame:

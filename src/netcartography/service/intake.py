@@ -9,10 +9,22 @@ from netcartography.errors import InputError
 from netcartography.network.topology import Topology
 from netcartography.service.config import Config
 from netcartography.service.feeds import Feed
+from netcartography.service.problems import log
+from netcartography.units import format_duration
 
 OVERLAP = 12  # samples read again, as wraps and false readings are judged by the polls around them
 NEARLY_ALL = 0.8
 LATE_STEPS, WARNED_STEPS = 3, 12
+LEFT_OUT = ("bad_line", "unknown_counters")
+
+
+def require_usable(loads: pd.DataFrame, config: Config) -> None:
+    if loads.attrs.get("unit") == "percent":
+        raise InputError("The loads are percent of capacity. Give capacity_bps in the topology.")
+    waits = loads.dropna(how="all").index.diff()[1:][-OVERLAP:]
+    if len(waits) > 2 and waits.min() > config.step:
+        poll = format_duration(waits.min().total_seconds())
+        raise InputError(f"The loads come every {poll}. Set step to that, or longer.")
 
 
 @dataclass
@@ -23,6 +35,7 @@ class Intake:
     feed: Feed
     warning: str | None = None
     _warned_since: pd.Timestamp | None = None
+    _said: frozenset[str] = frozenset()
     _last: tuple[pd.Timestamp, int] | None = None
 
     def is_due(self, taken: pd.DataFrame, now: pd.Timestamp) -> bool:
@@ -33,8 +46,8 @@ class Intake:
         config, after = self.config, now - self.config.history
         after = after if taken.empty else max(after, taken.index[-1])
         fetched = self.feed(topology, after - OVERLAP * config.step, now)
-        if fetched.attrs.get("unit") == "percent":
-            raise InputError("The loads are percent of capacity. Give capacity_bps in the topology.")
+        require_usable(fetched, config)
+        self._say_what_was_left_out(fetched)
         if not taken.empty:
             # A reader lays its grid by the polls that it sees, so two answers may differ by part of a step.
             steps = np.floor((fetched.index - taken.index[-1]) / config.step + 0.5).astype(int)
@@ -53,6 +66,12 @@ class Intake:
         filling = (new.index == fetched.index[-1]) & (seen < usual) & growing
         ready = np.flatnonzero((~(thin | filling) | waited) & (seen > 0))
         return new.iloc[: ready.max(initial=-1) + 1].dropna(how="all")
+
+    def _say_what_was_left_out(self, fetched: pd.DataFrame) -> None:
+        messages = {each.message for each in fetched.attrs.get("findings", ()) if each.kind in LEFT_OUT}
+        for message in sorted(messages - self._said):
+            log.warning("loads: %s", message)
+        self._said = frozenset(messages)
 
     def _holds_for_warning(self, fetched: pd.DataFrame, lacking: bool, now: pd.Timestamp) -> bool:
         """A server that could not reach some of its storage says so, and may have the rest later."""

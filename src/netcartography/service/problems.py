@@ -8,7 +8,7 @@ from typing import Literal
 
 from netcartography.errors import InputError
 
-Part = Literal["topology", "loads", "probes", "tracker", "storage", "view", "alertmanager", "webhook"]
+Part = Literal["topology", "loads", "counters", "probes", "tracker", "storage", "view", "alertmanager", "webhook"]
 
 log = logging.getLogger("netcarto")
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from netcartography.errors import InputError
+from netcartography.io.folder import check_folder
 from netcartography.service.config import Config, read_secret
+from netcartography.service.engine import Engine
 from netcartography.service.feeds import Feed, probes_feed
-from netcartography.service.intake import OVERLAP
-from netcartography.service.store import check_format
+from netcartography.service.intake import OVERLAP, require_usable
+from netcartography.service.store import DATABASE, Store, check_format
 from netcartography.service.topology_file import TopologyFile
 from netcartography.service.watcher import wall_clock
 from netcartography.units import counted, format_duration
@@ -17,16 +19,17 @@ def rehearse(config: Config, feed: Feed) -> Iterator[str]:
     config.server.token()
     topology = TopologyFile(config).topology
     yield f"Topology: {counted(len(topology.nodes), 'router')} and {counted(len(topology.links), 'directed link')}."
-    yield f"State: {'resumes from' if check_format(config.state) else 'starts afresh in'} {config.state}."
+    check_folder(config.state, "state")
+    if resumes := check_format(config.state):
+        Engine(config, topology, Store(config.state / DATABASE))
+    yield f"State: {'resumes from' if resumes else 'starts afresh in'} {config.state}."
 
     now = wall_clock()
     loads = feed(topology, since := now - 4 * OVERLAP * config.step, now)
     recent = loads[loads.index >= since].dropna(how="all")
     if recent.empty or now - recent.index[-1] > config.stale_after:
         raise InputError(f"The newest sample is from {loads.index[-1]:%Y-%m-%d %H:%M} UTC. Check the poller.")
-    if len(recent) > 2 and recent.index.diff().median() > config.step:
-        poll = format_duration(recent.index.diff().median().total_seconds())
-        raise InputError(f"The loads come every {poll}. Set step to that, or longer.")
+    require_usable(loads, config)
     age = format_duration((now - recent.index[-1]).total_seconds())
     yield f"Loads: {counted(int(recent.notna().any().sum()), 'counter')}; the newest sample began {age} ago."
     yield from (f"  {each.severity}: {each.message}" for each in loads.attrs["findings"])

@@ -1,6 +1,5 @@
 """Start the service, and run it until it is told to stop."""
 
-import logging
 import socket
 
 import uvicorn
@@ -8,12 +7,11 @@ import uvicorn
 from netcartography.errors import InputError
 from netcartography.service.config import Config, Server
 from netcartography.service.feeds import Feed
+from netcartography.service.problems import log
 from netcartography.service.service import Service
 from netcartography.service.store import open_store
 from netcartography.service.watcher import Now, Watcher, wall_clock
 from netcartography.service.web import web_app
-
-log = logging.getLogger("netcarto")
 
 
 def serve(config: Config, feed: Feed, now: Now = wall_clock, *, speed: float = 1) -> None:

@@ -1,6 +1,5 @@
 """One poll of the service: read, track, decide what pages, and save."""
 
-import logging
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from netcartography.service.engine import Engine
 from netcartography.service.feeds import Feed
 from netcartography.service.intake import Intake
 from netcartography.service.paging import Paging
-from netcartography.service.problems import Part, Problems
+from netcartography.service.problems import Part, Problems, log
 from netcartography.service.records import Record, incident_id
 from netcartography.service.snapshot import Snapshot
 from netcartography.service.store import Store
@@ -20,9 +19,9 @@ from netcartography.service.topology_file import TopologyFile
 from netcartography.units import format_duration
 
 BATCH = 96  # samples of a backlog between two saves
+LONGEST_START = pd.Timedelta(minutes=10)
 
 Now = Callable[[], pd.Timestamp]
-log = logging.getLogger("netcarto")
 
 
 def wall_clock() -> pd.Timestamp:
@@ -43,7 +42,7 @@ class Watcher:
 
     @property
     def is_starting(self) -> bool:
-        return not self._has_polled and self.now() - self.started < self.config.stale_after
+        return not self._has_polled and self.now() - self.started < max(self.config.stale_after, LONGEST_START)
 
     @property
     def is_stale(self) -> bool:
@@ -67,6 +66,7 @@ class Watcher:
             with self.problems.attempt("tracker"):
                 for first in range(0, len(samples), BATCH):
                     self._take(samples.iloc[first : first + BATCH])
+        self.problems.set("counters", self.snapshot.silence)
         self._has_polled = True
 
     def _fetch(self) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from netcartography.analysis.detection.clock import Clock
-from netcartography.analysis.detection.episodes import PAUSE
+from netcartography.analysis.detection.episodes import ESCALATION, PAUSE
 from netcartography.analysis.detection.triage import Triage
 from netcartography.analysis.incidents import Incident
 
@@ -29,7 +29,8 @@ class Alerts:
         now, news = self.clock.time(sample), []
         self.open = [each for each in self.open if now - each.end <= PATIENCE * self.clock.step]
         for candidate in sorted(candidates, key=lambda each: -each.score):
-            if known := next((each for each in self.open if self._continues(each, candidate)), None):
+            continued = [each for each in self.open if self._continues(each, candidate)]
+            if known := min(continued, key=lambda each: abs(each.start - candidate.start), default=None):
                 if known not in news and (updated := self._updated(known, candidate)) != known:
                     self.open[self.open.index(known)] = updated
                     news.append(updated)
@@ -44,6 +45,7 @@ class Alerts:
             candidate.start > known.end + pause
             or candidate.end < known.start
             or known.peak_bps * candidate.peak_bps < 0
+            or (candidate.start > known.start + pause and abs(candidate.peak_bps) > ESCALATION * abs(known.peak_bps))
         ):
             return False
         if (known.kind, known.flow) == (candidate.kind, candidate.flow) and (known.source or known.target):

@@ -17,6 +17,7 @@ CANCELLED = 0.35  # where overlapping changes sum to less than this share of the
 STANDS_OUT = 0.5  # the share of its fitted size by which the level must differ from its surroundings
 WIDEST_SHOULDERS = 0.6  # of the fitted size
 NEW_NORMAL_DAYS = 1.5
+ESCALATION = 3.0  # a change that many times the one under way is news of its own
 LASTING_SIZE = 2.0  # times the least size; over hours, traffic drifts by more than it jumps
 
 
@@ -113,14 +114,15 @@ class Scene:
 
     def _lasting(self, owner: int, changes: list[Change], least_size: float) -> Iterator[Episode]:
         """A change with no partner holds until the level returns, or until it has become the new normal."""
-        busy_until = -1
+        busy_until, held = -1, 0.0
         for change in sorted(changes, key=lambda change: change.first):
-            if abs(change.size) < LASTING_SIZE * least_size or change.first <= max(busy_until, self.first):
+            absorbed = change.first <= busy_until and change.size / held < ESCALATION
+            if abs(change.size) < LASTING_SIZE * least_size or change.first <= self.first or absorbed:
                 continue
             first, stop = self.around(change.first)
             level = self._level(change, first, stop) / change.size
             if length := held_for(level, change.first - first, change.rise):
-                busy_until = change.first + length + PAUSE
+                busy_until, held = max(busy_until, change.first + length + PAUSE), change.size
                 yield Episode(owner, change.first, change.profile(change.first, change.first + length), change)
 
     def around(self, time: int) -> tuple[int, int]:
