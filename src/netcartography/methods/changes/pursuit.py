@@ -19,7 +19,7 @@ SCREENED, WEIGHED = 32, 10  # columns scored exactly at an edge; those of them t
 STRONG_GAIN, DEEPEST = 20.0, 100  # past this gain, proportionally more columns are scored exactly
 BURST_RATE, BURST_TAIL = 0.03, 2.5  # a cause of deviation σ bursts to size s at BURST_RATE (σ / s)^BURST_TAIL
 SIZE_LIKENESS = 0.5  # standard deviation in log size within which earlier changes make a habit
-FALLS = 1.0  # the odds of a fall against a rise, for one of the few causes that have enough to lose
+FALLS = 0.3  # the odds of a fall against a rise; at even odds, a lone rise waits for its end to be named
 RIVAL_ODDS = -5.0
 
 
