@@ -97,7 +97,6 @@ class Scene:
         """
         first, stop = max(self.first, episode.first - self.reach), min(self.stop, episode.last + 1 + self.reach)
         level, inside = self._level(episode.lead, first, stop), slice(episode.first - first, episode.last + 1 - first)
-        episode = _with_shoulders(episode, level, first)
         around, profile = np.delete(level, inside), episode.profile
         support = (level[inside] - (np.median(around) if around.size else level.min()) - STANDS_OUT * profile) * profile
         # The run of samples with the greatest total support.
@@ -107,7 +106,7 @@ class Scene:
         if end == 0:
             return None
         if total[-1] > 0.9 * (total[end] - total[begin]):
-            return episode
+            return _with_shoulders(episode, level, first)
         kept = Episode(episode.owner, episode.first + begin, profile[begin:end], episode.lead)
         whole = abs(kept.peak) > 0.9 * abs(episode.peak) and total[-1] > 0
         return kept if whole else None
