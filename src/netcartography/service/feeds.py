@@ -69,12 +69,10 @@ def read_tail(
                 start = file.seek(max(file.tell(), path.stat().st_size - size))
                 if not (whole := start == len(header)):
                     file.readline()
-                lines = file.read()
+                *finished, _ = file.read().split(b"\n")
             try:
-                if (
-                    is_enough(table := _read_sound(excerpt, [header.rstrip(b"\n"), *lines.split(b"\n")[:-1]], read))
-                    or whole
-                ):
+                table = _read_sound(excerpt, [header.rstrip(b"\n"), *finished], read)
+                if whole or is_enough(table):
                     return table
             except InputError as error:
                 # A few lines may not show the order of day and month, and only the whole file gives line numbers.

@@ -98,10 +98,12 @@ class Watcher:
         """The records of the incidents that were open or have changed, as they now stand."""
         assert engine.tracker
         still_open = set(map(incident_id, engine.tracker.open))
-        latest = {record.id: record.incident for record in self.store.open_records()}
-        for id, incident in (latest | {incident_id(each): each for each in found}).items():
-            record = self.store.record(id) or Record(incident, True, "history", now)
-            yield replace(record, incident=incident, open=id in still_open)
+        records = {record.id: record for record in self.store.open_records()}
+        for incident in found:
+            id = incident_id(incident)
+            known = records.get(id) or self.store.record(id)
+            records[id] = replace(known, incident=incident) if known else Record(incident, True, "history", now)
+        return (replace(record, open=id in still_open) for id, record in records.items())
 
     def _snapshot(self, engine: Engine) -> Snapshot:
         window = engine.window
