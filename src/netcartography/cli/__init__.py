@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
-from netcartography.errors import InputError
+from netcartography.errors import InputError, WorkerError
 
 COMMANDS = (
     "demo",
@@ -24,7 +24,7 @@ COMMANDS = (
     "simulate",
     "watch",
 )
-BAD_INPUT = 2
+FAILED, BAD_INPUT = 1, 2
 
 
 def build_app() -> App:
@@ -50,8 +50,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _refuse("Some words belong to no option. Put quotes around a value that holds spaces.")
     except (InputError, CycloptsError, OSError) as error:
         _refuse(error)
+    except WorkerError as error:
+        _refuse(error, FAILED)
 
 
-def _refuse(cause: object) -> NoReturn:
+def _refuse(cause: object, status: int = BAD_INPUT) -> NoReturn:
     print(f"netcarto: {cause}", file=sys.stderr)
-    sys.exit(BAD_INPUT)
+    sys.exit(status)

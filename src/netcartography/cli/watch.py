@@ -2,13 +2,11 @@
 
 import logging
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 from netcartography.cli.output import printable
 from netcartography.errors import InputError
-
-EXTRA = ("fastapi", "prometheus_client", "pydantic", "uvicorn")
+from netcartography.extras import require_extra
 
 
 def watch(config: Path | None = None, /, *, check: bool = False, demo: bool = False, port: int = 9810) -> None:
@@ -27,8 +25,7 @@ def watch(config: Path | None = None, /, *, check: bool = False, demo: bool = Fa
     """
     if demo == (config is not None) or (demo and check):
         raise InputError("Give a config file, as in `netcarto watch watch.toml`, or --demo alone.")
-    if not all(map(find_spec, EXTRA)):
-        raise InputError("This command needs the service extra: pip install 'netcartography[service]'.")
+    require_extra("service", "`netcarto watch`")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("netcarto").setLevel(logging.INFO)
     # urllib3 warns with the address that it could not reach, and a webhook's address is often its secret.
