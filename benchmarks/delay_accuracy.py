@@ -9,7 +9,7 @@ import numpy as np
 import netcartography as nc
 from benchmarks.data import DATA
 from benchmarks.delay_scenes import Scene, queueing, random_backbone, steady_mesh
-from netcartography.analysis.delay_paths import Paths
+from netcartography.analysis.delays.paths import Paths
 
 Case = tuple[str, Scene, np.ndarray, np.ndarray]  # a name, the truth, what probes would find, and which were sent
 

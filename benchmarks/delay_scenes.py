@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from netcartography.analysis.delay_paths import Paths
+from netcartography.analysis.delays.paths import Paths
 from netcartography.methods.delays.probe_log import Estimate, ProbeLog
 from netcartography.network.topology import Link, Topology
 

@@ -18,7 +18,7 @@ from benchmarks.analyze import MAXRSS_BYTES, run, show, show_cost
 from benchmarks.data import DATA
 from benchmarks.delay_peers import Problem
 from benchmarks.delay_scenes import Scene, queueing, random_backbone, steady_mesh
-from netcartography.analysis.delay_paths import Paths
+from netcartography.analysis.delays.paths import Paths
 from netcartography.io.topology_csv import topology_table
 from netcartography.network.topology import Topology
 

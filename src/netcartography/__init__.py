@@ -6,11 +6,11 @@ from netcartography.lazy import lazy_names
 
 if TYPE_CHECKING:
     from netcartography.analysis.check import check as check
-    from netcartography.analysis.delay_tracking import DelayTracker as DelayTracker
+    from netcartography.analysis.delays.probe_plan import plan_probes as plan_probes
+    from netcartography.analysis.delays.tracking import DelayTracker as DelayTracker
     from netcartography.analysis.demands import estimate_demands as estimate_demands
     from netcartography.analysis.detect import detect as detect
     from netcartography.analysis.fill import fill as fill
-    from netcartography.analysis.probe_plan import plan_probes as plan_probes
     from netcartography.analysis.tracking import IncidentTracker as IncidentTracker
     from netcartography.errors import InputError as InputError
     from netcartography.estimators.kernel_robust_pca import KernelRobustPCA as KernelRobustPCA
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that `netcarto --help` imports neither scipy nor pandas.
 _HOMES = {
-    "DelayTracker": "analysis.delay_tracking",
+    "DelayTracker": "analysis.delays.tracking",
     "IncidentTracker": "analysis.tracking",
     "InputError": "errors",
     "KernelRobustPCA": "estimators.kernel_robust_pca",
@@ -57,7 +57,7 @@ _HOMES = {
     "find_outliers": "pipeline.pca",
     "map_delays": "pipeline.delays",
     "match_incidents": "simulation.planted",
-    "plan_probes": "analysis.probe_plan",
+    "plan_probes": "analysis.delays.probe_plan",
     "read_events": "io.events",
     "read_loads": "io.loads",
     "read_probes": "io.probes",

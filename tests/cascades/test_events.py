@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import netcartography as nc
-from netcartography.analysis.influence_clock import EventClock, period_names
+from netcartography.analysis.influence.clock import EventClock, period_names
 from netcartography.io.events import read_susceptibility
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import netcartography as nc
 from benchmarks.delay_scenes import queueing, steady_mesh
-from netcartography.analysis.delay_paths import Paths
+from netcartography.analysis.delays.paths import Paths
 from netcartography.methods.delays.learning import learn
 
 LATE = slice(100, None)

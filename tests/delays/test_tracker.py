@@ -6,7 +6,7 @@ import pytest
 
 import netcartography as nc
 from benchmarks.delay_scenes import queueing, steady_mesh
-from netcartography.analysis.delay_paths import Paths
+from netcartography.analysis.delays.paths import Paths
 
 
 def rounds(scene, share):

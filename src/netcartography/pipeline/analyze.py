@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from netcartography.analysis.check import Checked, check_observations
-from netcartography.analysis.delay_rounds import Rounds, gather_rounds
-from netcartography.analysis.delays import DelayMap, delays_from_rounds
+from netcartography.analysis.delays.mapping import DelayMap, delays_from_rounds
+from netcartography.analysis.delays.rounds import Rounds, gather_rounds
 from netcartography.analysis.demands import Demands, demands_from_observations
 from netcartography.analysis.detect import detect_observations
 from netcartography.analysis.faults import Faults, find_faults, with_reported_misreads

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from netcartography.analysis.delay_rounds import gather_rounds
-from netcartography.analysis.delays import DelayMap, Method, delays_from_rounds
+from netcartography.analysis.delays.mapping import DelayMap, Method, delays_from_rounds
+from netcartography.analysis.delays.rounds import gather_rounds
 from netcartography.io.output import Outputs
 from netcartography.network.topology import Topology
 from netcartography.report.delays import delay_report

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from netcartography.analysis.influence import Influence
-from netcartography.analysis.influence_clock import Span
-from netcartography.analysis.influence_log import number_events
-from netcartography.analysis.influence_models import sem_estimate, survival_estimate
+from netcartography.analysis.influence.clock import Span
+from netcartography.analysis.influence.graph import Influence
+from netcartography.analysis.influence.log import number_events
+from netcartography.analysis.influence.models import sem_estimate, survival_estimate
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io.events import Tabular, read_events, read_susceptibility

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from netcartography.analysis.delays import DelayMap
+from netcartography.analysis.delays.mapping import DelayMap
 from netcartography.methods.delays.rises import usual_delays
 from netcartography.numerics.arrays import Ints
 from netcartography.report.network_data import network_data

@@ -1,6 +1,6 @@
 """The report of a delay map."""
 
-from netcartography.analysis.delays import DelayMap
+from netcartography.analysis.delays.mapping import DelayMap
 from netcartography.report.delay_data import delay_data
 from netcartography.report.findings import findings_context
 from netcartography.report.page import render_page

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.influence import ENDS, Influence
-from netcartography.analysis.influence_clock import period_names
+from netcartography.analysis.influence.clock import period_names
+from netcartography.analysis.influence.graph import ENDS, Influence
 from netcartography.network.topology import Link, Topology
 from netcartography.report.findings import findings_context
 from netcartography.report.layout import lay_out

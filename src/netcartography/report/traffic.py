@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.delays import DelayMap
+from netcartography.analysis.delays.mapping import DelayMap
 from netcartography.analysis.demands import Demands
 from netcartography.analysis.faults import Faults
 from netcartography.analysis.fill import FilledLoads

@@ -5,7 +5,7 @@ from io import BytesIO
 
 import pandas as pd
 
-from netcartography.analysis.delay_tracking import DelayTracker
+from netcartography.analysis.delays.tracking import DelayTracker
 from netcartography.errors import InputError
 from netcartography.network.topology import Topology
 from netcartography.service.feeds import Feed

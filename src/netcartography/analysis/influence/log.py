@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.influence_clock import EventClock, Span
+from netcartography.analysis.influence.clock import EventClock, Span
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.methods.cascades.log import CascadeLog, Cells, chosen_cells

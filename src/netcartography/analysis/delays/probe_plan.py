@@ -10,8 +10,8 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.delay_paths import Paths
-from netcartography.analysis.delay_rounds import clock_errors, gather_rounds
+from netcartography.analysis.delays.paths import Paths
+from netcartography.analysis.delays.rounds import clock_errors, gather_rounds
 from netcartography.analysis.result import Result
 from netcartography.errors import InputError
 from netcartography.findings import Finding

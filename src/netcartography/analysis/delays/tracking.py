@@ -7,10 +7,10 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.delay_paths import Paths
-from netcartography.analysis.delay_rounds import merged
-from netcartography.analysis.delays import check_method, delay_table, new_tracker, with_probes
-from netcartography.analysis.probe_plan import plan_table, planned
+from netcartography.analysis.delays.mapping import check_method, delay_table, new_tracker, with_probes
+from netcartography.analysis.delays.paths import Paths
+from netcartography.analysis.delays.probe_plan import plan_table, planned
+from netcartography.analysis.delays.rounds import merged
 from netcartography.errors import InputError
 from netcartography.methods.delays.link_tracker import LinkTracker
 from netcartography.methods.delays.probe_log import Estimate

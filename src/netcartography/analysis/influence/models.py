@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.influence_log import EventLog
+from netcartography.analysis.influence.log import EventLog
 from netcartography.methods import cascades
 from netcartography.methods.cascades.abrupt import changes_in_errors
 from netcartography.methods.cascades.log import Cells

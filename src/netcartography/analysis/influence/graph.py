@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.influence_clock import period_names
-from netcartography.analysis.influence_log import EventLog
-from netcartography.analysis.influence_models import Estimate
+from netcartography.analysis.influence.clock import period_names
+from netcartography.analysis.influence.log import EventLog
+from netcartography.analysis.influence.models import Estimate
 from netcartography.analysis.result import Result
 from netcartography.errors import InputError
 from netcartography.io.influence_graph import graphml_text, to_digraph

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import lsqr
 
-from netcartography.analysis.delay_paths import Paths
+from netcartography.analysis.delays.paths import Paths
 from netcartography.findings import Finding
 from netcartography.io.probes import read_probes
 from netcartography.methods.delays.probe_log import ProbeLog, group_medians, group_quantiles

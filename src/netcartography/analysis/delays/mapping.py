@@ -8,9 +8,9 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.delay_events import DelayEvent, events_table, find_events
-from netcartography.analysis.delay_paths import Paths
-from netcartography.analysis.delay_rounds import Rounds, clock_errors
+from netcartography.analysis.delays.events import DelayEvent, events_table, find_events
+from netcartography.analysis.delays.paths import Paths
+from netcartography.analysis.delays.rounds import Rounds, clock_errors
 from netcartography.analysis.result import Result
 from netcartography.errors import InputError
 from netcartography.findings import Finding

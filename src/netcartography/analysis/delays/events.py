@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.delay_rounds import Rounds
+from netcartography.analysis.delays.rounds import Rounds
 from netcartography.methods.delays.rises import find_rises
 from netcartography.methods.delays.routed import LinkMap
 from netcartography.network.ambiguity import signatures

@@ -1,0 +1,1 @@
+"""Delay maps and probe plans."""

@@ -1,0 +1,1 @@
+"""Influence graphs from event logs."""
