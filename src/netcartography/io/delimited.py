@@ -8,7 +8,6 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -54,6 +53,8 @@ def read_list(path: Path, *required: Sequence[str]) -> Table:
 
 def _delimiter(data: bytes) -> str:
     """A table of one column has none, and any will do."""
+    import clevercsv  # slow to import, and of no use to a job that reads no CSV
+
     sample = "\n".join(line[:200] for line in data[:HEAD_BYTES].decode(errors="ignore").splitlines()[:HEAD])
     try:
         dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"])

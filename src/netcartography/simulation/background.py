@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.signal import lfilter
+from scipy.linalg import lapack
 
 from netcartography.network.routing import Routing
 from netcartography.network.topology import Topology
@@ -81,7 +81,9 @@ def _wander(shape: tuple[int, ...], decay: float, random: np.random.Generator) -
     kept = np.exp(-decay)
     shocks = random.standard_normal(shape, np.float32)
     shocks[..., 1:] *= np.float32(np.sqrt(1 - kept**2))
-    return lfilter(np.ones(1, np.float32), np.array([1, -kept], np.float32), shocks)
+    # The recursion is a bidiagonal system. Importing scipy.signal for it would take half a second.
+    bands = np.full((2, shape[-1]), -kept, np.float32)
+    return lapack.stbtrs(bands, shocks.reshape(-1, shape[-1]).T, "L", diag="U", overwrite_b=True)[0].T.reshape(shape)
 
 
 def _add_bursts(flows: Flows, reach: Floats, step_s: float, random: np.random.Generator) -> None:
