@@ -6,7 +6,9 @@ import netcartography as nc
 from netcartography.analysis.demands import demands_from_observations
 from netcartography.analysis.faults import Faults
 from netcartography.analysis.observations import observe
+from netcartography.analysis.windows import Sweep
 from netcartography.cli import main
+from netcartography.distributed.options import Windows
 from netcartography.io.topology_csv import topology_table
 
 TOPOLOGY = nc.Topology.from_links([*zip("ABCDEF", "BCDEFA", strict=True), ("A", "D", 2.5), ("F", "G")])
@@ -98,7 +100,8 @@ def test_demands_hold_still_through_a_reroute_and_cut_off_flows_are_zero(days, e
     loads, truth = days.true_loads.copy(), days.flows.iloc[span] * ~cut_off
     loads.iloc[span] = truth.to_numpy(float) @ rerouted.matrix.T
     spans = ((slice(0, 300), usual), (span, rerouted), (slice(320, len(loads)), usual))
-    result = demands_from_observations(observe(loads, TOPOLOGY), Faults(np.zeros(loads.shape, bool), spans))
+    observations, faults = observe(loads, TOPOLOGY), Faults(np.zeros(loads.shape, bool), spans)
+    result = demands_from_observations(observations, faults, Sweep(observations, Windows()))
     assert (result.high.iloc[span, cut_off] == 0).all(axis=None)
     assert error(result.demands.iloc[span], truth) < 1.3 * error(estimated.demands.iloc[span] * ~cut_off, truth)
 

@@ -8,7 +8,9 @@ import netcartography as nc
 from netcartography.analysis.faults import Faults
 from netcartography.analysis.fill import fill_observations
 from netcartography.analysis.observations import observe
+from netcartography.analysis.windows import Sweep
 from netcartography.cli import main
+from netcartography.distributed.options import Windows
 from netcartography.io.topology_csv import topology_table
 
 TOPOLOGY = nc.Topology.from_links([*zip("ABCDE", "BCDEA", strict=True), ("A", "C", 1.5)])
@@ -83,7 +85,8 @@ def test_gaps_during_a_reroute_follow_the_new_routing(day):
     loads, lost = truth.copy(), ["A->B", "A->C"]
     loads.loc[loads.index[90:130], lost] = np.nan
     spans = ((slice(0, 100), usual), (span, rerouted), (slice(120, len(loads)), usual))
-    result = fill_observations(observe(loads, TOPOLOGY), Faults(np.zeros(loads.shape, bool), spans))
+    observations, faults = observe(loads, TOPOLOGY), Faults(np.zeros(loads.shape, bool), spans)
+    result = fill_observations(observations, faults, Sweep(observations, Windows()))
     assert (result.high["A->B"].iloc[span] == 0).all()
     assert error(result.loads["A->C"].iloc[span], truth["A->C"].iloc[span]) < 0.02
     assert error(result.loads[lost].iloc[120:130], truth[lost].iloc[120:130]) < 0.1

@@ -44,7 +44,7 @@ def calm_scene(topology, time):
     return Scene(
         observations,
         Faults(misread=np.zeros(loads.shape, bool), spans=((slice(0, len(time)), routing),)),
-        Detection(found=(), expected=loads.copy()),
+        Detection(found=(), observations=observations),
         FilledLoads(loads=loads, low=loads.copy(), high=loads.copy(), measured=loads.notna()),
         Demands(demands=flows, low=flows / 2, high=flows * 2, flows=pd.DataFrame(), topology=topology),
         (),

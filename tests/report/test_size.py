@@ -65,12 +65,13 @@ def test_a_week_of_500_counters_fits_in_15_mb_at_its_least_compressible(calm, sc
                 evidence=counters[n % 400 :][:20], alternatives=week.observations.routing.flows[n:][:20])
         for n in range(600)
     ]  # fmt: skip
+    observations = replace(week.observations, values=loads.where(measured).to_numpy())
     html = replace(
         week,
-        observations=replace(week.observations, values=loads.where(measured).to_numpy()),
+        observations=observations,
         filled=replace(week.filled, loads=loads, low=low, high=high, measured=measured),
         demands=replace(week.demands, demands=flows, low=flows - noise(flows), high=flows + noise(flows)),
-        detection=replace(week.detection, found=tuple(many), expected=noise(loads)),
+        detection=replace(week.detection, found=tuple(many), observations=observations),
     ).html()
     assert len(html.encode()) < 15e6
     assert "has 100 more" in html

@@ -77,6 +77,6 @@ def test_check_refuses_a_source_that_is_old_or_slow(tmp_path, loads, message):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(watch, "find_spec", lambda name: name != "fastapi")
+    monkeypatch.setattr("netcartography.extras.find_spec", lambda name: name != "fastapi")
     with pytest.raises(nc.InputError, match=r"netcartography\[service\]"):
         watch.watch(demo=True)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property, partial, reduce
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -16,6 +17,9 @@ from netcartography.analysis.measured_flows import align_flows
 from netcartography.analysis.observations import Observations, observe
 from netcartography.analysis.reroutes import routings_in_force
 from netcartography.analysis.result import Result
+from netcartography.analysis.windows import Sweep
+from netcartography.distributed.options import USUAL_WINDOWS, Windows
+from netcartography.distributed.shelf import Arrays
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io.output import Outputs
@@ -23,15 +27,20 @@ from netcartography.io.planning import UNKNOWN_CAPACITY, Demand, circuits
 from netcartography.io.pyntm import pyntm_model
 from netcartography.io.sndlib_export import sndlib_network
 from netcartography.methods.filling.held_out import NORMAL_REACH
-from netcartography.methods.tomography.flows import FlowEstimate, Method, estimate_flows
+from netcartography.methods.tomography.flows import Method, estimate_flows
 from netcartography.methods.tomography.problem import Problem
+from netcartography.network.routing import Routing
 from netcartography.network.topology import Topology
+from netcartography.numerics.arrays import Floats, Ints
+from netcartography.numerics.paged import read_rows, row_blocks
 from netcartography.units import counted, format_duration, format_rate
 
 ExportFormat = Literal["pyntm", "sndlib"]
 WELL_DETERMINED = 0.25  # the most that the range may reach to either side, as a share of the flow's mean
 POOR_FIT = 0.05
 FLOWS_SHOWN = 3
+TABLES = "flows", "low", "high"
+WHOLE_BITS_FROM = 1e6  # bit/s on an average counter. A fraction of a bit then means nothing, and is slow to write
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -50,11 +59,12 @@ class Demands(Result):
     misfit: float = 0.0
     exports: dict[str, str] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def busy_hour(self) -> slice:
         """The rows of the hour in which the network carried most."""
         samples = int(np.clip(round(pd.Timedelta(hours=1) / self._step), 1, len(self.demands)))
-        first = int(np.convolve(self.demands.to_numpy().sum(axis=1, dtype=float), np.ones(samples), "valid").argmax())
+        totals = np.concatenate([block.sum(axis=1, dtype=float) for block in row_blocks(self.demands.to_numpy())])
+        first = int(np.convolve(totals, np.ones(samples), "valid").argmax())
         return slice(first, first + samples)
 
     def at(self, time: str | datetime | None = None) -> pd.Series:
@@ -135,22 +145,25 @@ def estimate_demands(
     *,
     method: Method = "covariance",
     measured_flows: pd.DataFrame | None = None,
+    windows: Windows = USUAL_WINDOWS,
 ) -> Demands:
     """`measured_flows` is a table like the loads with a column `A->B` per flow. It may have gaps, and its own times."""
     observations = observe(loads, topology)
     faults = find_faults(observations)
-    return demands_from_observations(observations, faults, method=method, measured_flows=measured_flows)
+    with Sweep(observations, windows) as sweep:
+        return demands_from_observations(observations, faults, sweep, method=method, measured_flows=measured_flows)
 
 
 def demands_from_observations(
     observations: Observations,
     faults: Faults,
+    sweep: Sweep,
     filled: FilledLoads | None = None,
     *,
     method: Method = "covariance",
     measured_flows: pd.DataFrame | None = None,
 ) -> Demands:
-    """`filled` saves filling the gaps again, unless it has kept misread samples."""
+    """`filled` saves filling the gaps again. It must not have kept the misread samples."""
     if method not in get_args(Method):
         raise InputError(f"There is no demands method {method!r}. Choose from {', '.join(get_args(Method))}.")
     routing = observations.routing
@@ -158,61 +171,75 @@ def demands_from_observations(
     sources: tuple[Path, ...] = ()
     if measured_flows is not None:
         measured, measured_numbers, sources = align_flows(measured_flows, observations)
-    trusted = np.where(faults.misread, np.nan, observations.values)
-    polled = ~np.isnan(trusted).all(axis=0)
+    polled = (~np.isnan(observations.values) & ~faults.misread).any(axis=0)
     if not routing.matrix[polled].nnz:
         raise InputError("No flow of the topology passes a counter that has readings. Check the IGP weights.")
-    counters = [observations.counters[column] for column in np.flatnonzero(polled)]
-    if filled is None or (filled.measured[counters].to_numpy() & faults.misread[:, polled]).any():
-        filled = fill_observations(replace(observations, values=trusted), faults)
+    filled, columns = filled or fill_observations(observations, faults, sweep), np.flatnonzero(polled)
+    routings = routings_in_force(faults, tuple(observations.counters[column] for column in columns))
 
-    loads = np.ascontiguousarray(filled.loads[counters])
-    unit = loads.mean() or 1.0
-    variance = ((filled.high[counters].to_numpy() - loads) / (NORMAL_REACH * unit)) ** 2
-    routings, routed_by = routings_in_force(faults, tuple(counters))
-    per_day = observations.samples_per_day
-    problem = Problem(
-        loads / unit, variance, routings, routed_by, routing.pairs, per_day, measured / unit, measured_numbers
-    )
-    estimate = estimate_flows(problem, method)
-    for table in estimate.flows, estimate.low, estimate.high:
-        table *= unit * loads.any()
+    def task(rows: slice) -> partial:
+        loads, high = (read_rows(table.to_numpy(), rows).take(columns, axis=1) for table in (filled.loads, filled.high))
+        unit, known = float(loads.mean()), ~np.isnan(measured[rows]).all(axis=0)
+        scale, per_day = unit or 1.0, observations.samples_per_day
+        variance = ((high - loads) / (NORMAL_REACH * scale)) ** 2
+        direct = measured[rows][:, known] / scale, measured_numbers[known]
+        problem = Problem(loads / scale, variance, *routings.between(rows), routing.pairs, per_day, *direct)
+        return partial(demands_window, problem, unit, method)
 
-    flows = _flow_table(observations, estimate, problem)
+    results = sweep.run(map(task, sweep.rows()))
+    left_over, carried = np.sum([each["misfit"] for each in results], axis=0)
+    misfit, rounded = float(left_over / (carried or 1)), all(each["unit"] >= WHOLE_BITS_FROM for each in results)
+    tables = [
+        sweep.table(np.rint(block, out=block) if rounded else block for block in sweep.blended(results, name))
+        for name in TABLES
+    ]
+    flows = _flow_table(routing, tables, measured, measured_numbers)
+    demands, low, high = (observations.table(table, routing.flows) for table in tables)
+    unseen = flows.index[(routings.matrices[0].sum(axis=0) == 0) & (flows.measured_share == 0)]
     return Demands(
-        demands=observations.table(estimate.flows, routing.flows),
-        low=observations.table(estimate.low, routing.flows),
-        high=observations.table(estimate.high, routing.flows),
+        demands=demands,
+        low=low,
+        high=high,
         flows=flows,
         topology=routing.topology,
         method=method,
-        misfit=estimate.misfit,
-        findings=(*observations.findings, *_findings(flows, problem, estimate.misfit if method != "gravity" else 0)),
+        misfit=misfit,
+        findings=(*observations.findings, *_findings(unseen, misfit if method != "gravity" else 0)),
         sources=(*observations.sources, *sources),
     )
 
 
-def _flow_table(observations: Observations, estimate: FlowEstimate, problem: Problem) -> pd.DataFrame:
-    routing = observations.routing
+def demands_window(problem: Problem, unit: float, method: Method) -> Arrays:
+    """The problem's loads are in multiples of `unit`, and the results in bit/s."""
+    estimate, carried = estimate_flows(problem, method), unit * problem.loads.sum()
+    tables = {name: getattr(estimate, name) for name in TABLES}
+    for table in tables.values():
+        table *= unit
+    return tables | {"misfit": np.array([estimate.misfit * carried, carried]), "unit": np.array(unit)}
+
+
+def _flow_table(routing: Routing, tables: list[np.ndarray], measured: Floats, measured_numbers: Ints) -> pd.DataFrame:
     source, target = np.array(routing.topology.nodes)[routing.pairs.T]
-    mean, low, high = (table.mean(axis=0, dtype=float) for table in (estimate.flows, estimate.low, estimate.high))
-    measured_share = np.zeros(len(mean))
-    measured_share[problem.measured_flows] = (~np.isnan(problem.measured)).mean(axis=0)
+    mean, low, high = (
+        sum(block.sum(axis=0, dtype=float) for block in row_blocks(table)) / len(table) for table in tables
+    )
+    measured_share = np.zeros(len(source))
+    measured_share[measured_numbers] = (~np.isnan(measured)).mean(axis=0)
     columns = {
         "source": source,
         "target": target,
         "mean_bps": mean,
         "low_bps": low,
         "high_bps": high,
-        "peak_bps": estimate.flows.max(axis=0).astype(float),
+        "peak_bps": reduce(np.maximum, (block.max(axis=0) for block in row_blocks(tables[0]))).astype(float),
         "well_determined": high - low <= 2 * WELL_DETERMINED * mean,
         "measured_share": measured_share,
     }
     return pd.DataFrame(columns, pd.Index(routing.flows, name="flow"))
 
 
-def _findings(flows: pd.DataFrame, problem: Problem, misfit: float) -> Iterator[Finding]:
-    if len(unseen := flows.index[(problem.routing.sum(axis=0) == 0) & (flows.measured_share == 0)]):
+def _findings(unseen: pd.Index, misfit: float) -> Iterator[Finding]:
+    if len(unseen):
         message = f"No counter sees {counted(len(unseen), 'flow')}, such as {unseen[0]}. Such a flow's size is a guess."
         yield Finding("warning", "unseen_flows", "", message)
     if misfit > POOR_FIT:

@@ -1,6 +1,6 @@
 """Faults that are not traffic: links that went down, and counters that misread."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from netcartography.analysis.detection.clock import Clock
 from netcartography.analysis.detection.fault_log import log_faults
-from netcartography.analysis.detection.fault_watch import FaultWatch, Verdict
+from netcartography.analysis.detection.fault_watch import FaultWatch
 from netcartography.analysis.detection.recent import IDLE, KEPT, Recent, usual_loads
 from netcartography.analysis.incidents import Incident
 from netcartography.analysis.observations import Observations
@@ -26,6 +26,15 @@ class Faults:
     spans: tuple[tuple[slice, Routing], ...]
     incidents: tuple[Incident, ...] = ()
 
+    def between(self, rows: slice) -> "Faults":
+        """The misreads and the routings in these rows, which are numbered from zero again."""
+        spans = tuple(
+            (slice(max(span.start, rows.start) - rows.start, min(span.stop, rows.stop) - rows.start), routing)
+            for span, routing in self.spans
+            if span.start < rows.stop and rows.start < span.stop
+        )
+        return Faults(self.misread[rows], spans)
+
 
 def find_faults(observations: Observations) -> Faults:
     values = observations.values
@@ -33,20 +42,23 @@ def find_faults(observations: Observations) -> Faults:
         return Faults(np.zeros(values.shape, bool), ())
     routing, clock = observations.routing, Clock.of(observations.time)
     watch = FaultWatch(routing, Recent.like(values[:OPENING]))
-    verdicts = [watch.update(reading) for reading in values]
-    _mend_opening(verdicts, values, routing)
+    opening = _down_at_first(values, routing)
+    misread, downs = np.empty(values.shape, bool), []
     incidents: dict[tuple, Incident] = {}
     open_faults: list[Incident] = []
-    for sample, verdict in enumerate(verdicts):
+    for sample, verdict in enumerate(map(watch.update, values)):
+        verdict.down.update(next(opening, {}))
+        misread[sample] = verdict.misread
+        downs.append(frozenset(verdict.down))
         if verdict.down or verdict.misread.any():
             open_faults = log_faults(open_faults, verdict, sample, routing, clock)
             incidents |= {fault.identity: fault for fault in open_faults}
     spans, first = [], 0
-    for down, run in groupby(verdicts, lambda verdict: frozenset(verdict.down)):
+    for down, run in groupby(downs):
         stop = first + len(list(run))
         spans.append((slice(first, stop), watch.outages.routing_without(down)))
         first = stop
-    return Faults(np.array([verdict.misread for verdict in verdicts]), tuple(spans), tuple(incidents.values()))
+    return Faults(misread, tuple(spans), tuple(incidents.values()))
 
 
 def with_reported_misreads(faults: Faults, observations: Observations, found: Iterable[Incident]) -> Faults:
@@ -59,16 +71,16 @@ def with_reported_misreads(faults: Faults, observations: Observations, found: It
     return replace(faults, misread=misread & ~np.isnan(observations.values))
 
 
-def _mend_opening(verdicts: list[Verdict], values: Floats, routing: Routing) -> None:
+def _down_at_first(values: Floats, routing: Routing) -> Iterator[dict[int, float]]:
     """A link that is down when the data begins has no fall to show. Backwards in time, its return is that fall."""
-    busy = values > IDLE * usual_loads(values, 0.9)
-    late = busy.any(axis=0) & (np.nan_to_num(values[0], nan=np.inf) == 0)
-    if not late.any():
+    idle = np.flatnonzero(values[0] == 0)
+    busy = values[:, idle] > IDLE * usual_loads(values[:, idle], 0.9) if len(idle) else np.zeros((1, 0), bool)
+    if not busy.any():
         return
-    stop = busy.argmax(axis=0)[late].max() + OPENING
+    stop = busy.argmax(axis=0).max() + OPENING
     watch = FaultWatch(routing, Recent.like(values[:stop][-OPENING:]))
-    backwards = [watch.update(reading) for reading in values[:stop][::-1]][::-1]
-    opening = set(backwards[0].down)
-    for sample, verdict in enumerate(backwards):
-        opening &= set(verdict.down)
-        verdicts[sample].down.update({circuit: verdict.down[circuit] for circuit in opening})
+    backwards = [watch.update(reading).down for reading in values[:stop][::-1]][::-1]
+    still_down = set(backwards[0])
+    for down in backwards:
+        still_down &= set(down)
+        yield {circuit: down[circuit] for circuit in still_down}

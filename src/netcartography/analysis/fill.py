@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -13,8 +13,12 @@ from scipy import sparse
 from netcartography import methods
 from netcartography.analysis.faults import Faults, find_faults
 from netcartography.analysis.observations import Observations, observe
-from netcartography.analysis.reroutes import routings_in_force
+from netcartography.analysis.reroutes import Routings, routings_in_force
 from netcartography.analysis.result import Result
+from netcartography.analysis.usual_day import UsualDay
+from netcartography.analysis.windows import Sweep
+from netcartography.distributed.options import USUAL_WINDOWS, Windows
+from netcartography.distributed.shelf import Arrays
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io.output import Outputs
@@ -24,9 +28,11 @@ from netcartography.methods.filling.smoother import complete_with_smoother
 from netcartography.methods.interpolation import complete_with_interpolation
 from netcartography.network.topology import Topology
 from netcartography.numerics.arrays import Bools, Floats, Ints
+from netcartography.numerics.paged import row_blocks
 from netcartography.units import counted
 
 FillMethod = Literal["smoother", "interpolation", "dictionary", "wavelets", "entropy"]
+TABLES = "loads", "low", "high"
 NAMES_SHOWN = 5
 
 
@@ -46,9 +52,14 @@ class FilledLoads(Result):
     held_out_samples: int = 0
     held_out_error: float = math.nan
 
+    @cached_property
+    def empty(self) -> Ints:
+        """How many samples of each counter were left empty."""
+        return np.sum([np.isnan(block).sum(axis=0) for block in row_blocks(self.loads.to_numpy())], axis=0)
+
     @property
     def filled_samples(self) -> int:
-        return int((~self.measured & self.loads.notna()).to_numpy().sum())
+        return int(self.loads.size - np.count_nonzero(self.measured) - self.empty.sum())
 
     def outputs(self) -> Outputs:
         measured = self.measured.astype(np.int8)
@@ -58,14 +69,14 @@ class FilledLoads(Result):
         return {
             "fill_method": self.method,
             "filled_samples": self.filled_samples,
-            "empty_samples": int(self.loads.isna().to_numpy().sum()),
+            "empty_samples": int(self.empty.sum()),
             "held_out_samples": self.held_out_samples,
             "held_out_error": None if math.isnan(self.held_out_error) else self.held_out_error,
         }
 
     def describe(self) -> list[str]:
         if not self.filled_samples:
-            return ["No sample was filled." if self.loads.isna().to_numpy().any() else "No sample was missing."]
+            return ["No sample was filled." if self.empty.any() else "No sample was missing."]
         share, counters = self.filled_samples / self.loads.size, counted(self.loads.shape[1], "counter")
         line = f"Filled {counted(self.filled_samples, 'sample')} ({share:.1%}) of {counters}."
         if not math.isnan(self.held_out_error):
@@ -73,52 +84,90 @@ class FilledLoads(Result):
         return [line]
 
 
-def fill(loads: pd.DataFrame, topology: Topology | None = None, *, method: FillMethod = "smoother") -> FilledLoads:
+def fill(
+    loads: pd.DataFrame,
+    topology: Topology | None = None,
+    *,
+    method: FillMethod = "smoother",
+    windows: Windows = USUAL_WINDOWS,
+) -> FilledLoads:
     """Estimate every lost poll, and every counter that was never polled but that the routing determines."""
     observations = observe(loads, topology, allow_percent=True)
-    return fill_observations(observations, find_faults(observations), method=method)
+    with Sweep(observations, windows) as sweep:
+        return fill_observations(observations, find_faults(observations), sweep, method=method, keep_misreads=True)
 
 
-def fill_observations(observations: Observations, faults: Faults, *, method: FillMethod = "smoother") -> FilledLoads:
-    """The observations' counters come first in the result. Misread samples keep their values, but teach nothing."""
+def fill_observations(
+    observations: Observations,
+    faults: Faults,
+    sweep: Sweep,
+    *,
+    method: FillMethod = "smoother",
+    keep_misreads: bool = False,
+) -> FilledLoads:
+    """The observations' counters come first in the result. Misread samples teach nothing, even where they are kept."""
     if method not in get_args(FillMethod):
         raise InputError(f"There is no fill method {method!r}. Choose from {', '.join(get_args(FillMethod))}.")
     topology = observations.topology if faults.spans else None
     absent = _absent_counters(topology, observations.counters) if topology else ()
     counters, padding = observations.counters + absent, ((0, 0), (0, len(absent)))
-    values = np.pad(observations.values, padding, constant_values=np.nan)
-    measured = ~np.isnan(values)
-    misread = np.pad(faults.misread, padding) & measured
-    trusted = np.where(misread & (measured & ~misread).any(axis=0), np.nan, values)
+    routings = routings_in_force(faults, counters) if topology else None
+    measured, misread = np.pad(~np.isnan(observations.values), padding), np.pad(faults.misread, padding)
+    if not keep_misreads:
+        measured &= ~misread
+    misread &= measured
 
-    if topology:
-        pairs = observations.routing.pairs
-        completion = complete_under_routings(
-            trusted,
-            *routings_in_force(faults, counters),
-            pairs,
-            partial(_complete, method, observations.samples_per_day, pairs),
-        )
-    else:
-        completion = _complete(method, observations.samples_per_day, None, trusted, None, None)
+    def task(rows: slice) -> partial:
+        values = np.where(measured[rows], np.pad(observations.values[rows], padding), np.nan)
+        routed = (routings.between(rows), observations.routing.pairs) if routings else None
+        return partial(fill_window, values, misread[rows], routed, method, observations.samples_per_day)
 
-    tables = [np.where(measured, values, part) for part in (completion.loads, completion.low, completion.high)]
+    results = sweep.run(map(task, sweep.rows()))
     # Edge counters are optional, so one that is absent and undetermined is not missed.
     optional = set(absent) & set(topology.labels[len(topology.links) :]) if topology else set()
-    kept = np.array([name not in optional for name in counters]) | ~np.isnan(tables[0]).any(axis=0)
+    kept = np.array([name not in optional for name in counters]) | (sum(each["empty"] for each in results) == 0)
     names = tuple(name for name, keep in zip(counters, kept, strict=True) if keep)
-    loads, low, high, seen, wrong = (observations.table(part[:, kept], names) for part in (*tables, measured, misread))
-    return FilledLoads(
+    usual_day = UsualDay(observations, faults.misread)
+
+    def blocks(table: str) -> Iterator[Floats]:
+        first = 0
+        for block in sweep.blended(results, table):
+            yield (usual_day.complete(block, first, table) if len(results) > 1 else block)[:, kept]
+            first += len(block)
+
+    loads, low, high = (observations.table(sweep.table(blocks(table)), names) for table in TABLES)
+    held_out, errors = np.array([each["held_out"] for each in results]).T
+    filled = FilledLoads(
         loads=loads,
         low=low,
         high=high,
-        measured=seen,
+        measured=observations.table(measured[:, kept], names),
         method=method,
-        held_out_samples=completion.held_out,
-        held_out_error=completion.held_out_error,
-        findings=(*observations.findings, *_findings(loads, seen, wrong, routed=topology is not None)),
+        held_out_samples=int(held_out.sum()),
+        held_out_error=float(np.nansum(held_out * errors) / held_out.sum()) if held_out.any() else math.nan,
         sources=observations.sources,
     )
+    wrong = observations.table(misread[:, kept], names)
+    own = _findings(filled, wrong, sorted(usual_day.used), routed=topology is not None)
+    return replace(filled, findings=(*observations.findings, *own))
+
+
+def fill_window(
+    values: Floats, misread: Bools, routed: tuple[Routings, Ints] | None, method: FillMethod, per_day: float
+) -> Arrays:
+    """`routed` holds the routings, and the two ends of each flow."""
+    measured = ~np.isnan(values)
+    trusted = np.where(misread & (measured & ~misread).any(axis=0), np.nan, values)
+    if not measured.any():
+        completion = Completion(values, values, values, 0, math.nan)
+    elif routed:
+        routings, pairs = routed
+        completion = complete_under_routings(trusted, *routings, pairs, partial(_complete, method, per_day, pairs))
+    else:
+        completion = _complete(method, per_day, None, trusted, None, None)
+    tables = {table: np.where(measured, values, getattr(completion, table)) for table in TABLES}
+    held_out = np.array([completion.held_out, completion.held_out_error])
+    return tables | {"empty": np.isnan(tables["loads"]).sum(axis=0), "held_out": held_out}
 
 
 def _complete(
@@ -145,16 +194,23 @@ def _absent_counters(topology: Topology, counters: Sequence[str]) -> tuple[str, 
     return tuple(label for element, label in enumerate(topology.labels) if element not in watched)
 
 
-def _findings(loads: pd.DataFrame, measured: pd.DataFrame, misread: pd.DataFrame, *, routed: bool) -> Iterator[Finding]:
-    if len(empty := loads.columns[loads.isna().any()]):
+def _findings(filled: FilledLoads, misread: pd.DataFrame, silent: Sequence[str], *, routed: bool) -> Iterator[Finding]:
+    counters = filled.loads.columns
+    if len(empty := counters[filled.empty > 0]):
         cause = "the other counters do not determine" if routed else "no routing in bit/s ties to the others"
         message = f"Left empty: {counted(len(empty), 'counter')} with no reading, which {cause}: {_listed(empty)}."
         yield Finding("warning", "undetermined", empty[0] if len(empty) == 1 else "", message)
-    if len(implied := loads.columns[~measured.any() & loads.notna().all()]):
+    if len(implied := counters[~filled.measured.any() & (filled.empty == 0)]):
         message = (
             f"Worked out from the routing: {counted(len(implied), 'counter')} with no reading: {_listed(implied)}."
         )
         yield Finding("note", "implied", implied[0] if len(implied) == 1 else "", message)
+    if silent:
+        message = (
+            f"Filled with what is usual for the hour: {counted(len(silent), 'counter')} with no reading for days on "
+            f"end: {_listed(silent)}."
+        )
+        yield Finding("warning", "usual_day", silent[0] if len(silent) == 1 else "", message)
     for counter in misread.columns[misread.any()]:
         times = misread.index[misread[counter]]
         message = (
@@ -164,5 +220,5 @@ def _findings(loads: pd.DataFrame, measured: pd.DataFrame, misread: pd.DataFrame
         yield Finding("warning", "misread", counter, message)
 
 
-def _listed(names: pd.Index) -> str:
+def _listed(names: Sequence[str]) -> str:
     return ", ".join(names[:NAMES_SHOWN]) + f" and {len(names) - NAMES_SHOWN} more" * (len(names) > NAMES_SHOWN)

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
+from netcartography.analysis.observations import Observations
 from netcartography.analysis.result import Result
 from netcartography.io.output import Outputs
 from netcartography.network.topology import arrow
@@ -16,6 +18,7 @@ from netcartography.units import counted, format_duration, format_rate
 
 Kind = Literal["flow", "link_down", "bad_counter", "unexplained"]
 INCIDENTS_SHOWN = 10
+SMOOTHING = 7  # samples
 TIMES, LISTS = ("start", "end", "alerted"), ("evidence", "alternatives")
 
 
@@ -96,17 +99,29 @@ def incidents_from_json(text: str) -> list[Incident]:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Detection(Result):
-    """`found` and the table `incidents` hold the same incidents, in order of time.
-
-    `expected` is what each counter would have shown with no incident.
-    """
+    """`found` and the table `incidents` hold the same incidents, in order of time."""
 
     found: tuple[Incident, ...]
-    expected: pd.DataFrame
+    observations: Observations
 
     @cached_property
     def incidents(self) -> pd.DataFrame:
         return incident_table(self.found)
+
+    @cached_property
+    def expected(self) -> pd.DataFrame:
+        """What each counter would have shown with no incident."""
+        return pd.DataFrame({counter: self.expected_on(counter) for counter in self.observations.counters})
+
+    def expected_on(self, counter: str) -> pd.Series:
+        """The counter, smoothed, and bridged across the incidents for which it is evidence."""
+        time = self.observations.time
+        calm = self.observations.values[:, self.observations.counters.index(counter)].copy()
+        for incident in self.found:
+            if counter in incident.evidence:
+                calm[time.slice_indexer(incident.start, incident.end)] = np.nan
+        smoothed = pd.Series(calm, time).rolling(SMOOTHING, center=True, min_periods=1).mean()
+        return smoothed.mask(np.isnan(calm)).interpolate(limit_direction="both")
 
     def outputs(self) -> Outputs:
         return {"incidents": self.incidents}
@@ -115,9 +130,9 @@ class Detection(Result):
         return {"incidents": len(self.found), "incidents_by_kind": Counter(item.kind for item in self.found)}
 
     def describe(self) -> list[str]:
-        time = self.expected.index
+        time, counters = self.observations.time, len(self.observations.counters)
         span = format_duration((time[-1] - time[0] + (time[1] - time[0])).total_seconds())
-        lines = [f"{counted(len(self.found), 'incident')} in {span}, on {counted(self.expected.shape[1], 'counter')}."]
+        lines = [f"{counted(len(self.found), 'incident')} in {span}, on {counted(counters, 'counter')}."]
         for item in sorted(self.found, key=lambda item: -item.score)[:INCIDENTS_SHOWN]:
             lines.append(f"  {item.start:%Y-%m-%d %H:%M} UTC  {format_duration(item.duration_s):>9}  {item.headline}")
         return lines + [f"  ... and {len(self.found) - INCIDENTS_SHOWN} more"] * (len(self.found) > INCIDENTS_SHOWN)

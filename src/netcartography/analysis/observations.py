@@ -48,6 +48,12 @@ class Observations:
             raise InputError("This job needs a topology. Give one with --topology.")
         return build_routing(self.topology, self.counters)
 
+    def between(self, rows: slice) -> "Observations":
+        """The readings alone, in these rows. Routing afresh is slow on a large network, so the part shares it."""
+        part = Observations(self.time[rows], self.counters, self.values[rows], self.topology, unit=self.unit)
+        vars(part)["routing"] = self.routing
+        return part
+
     def table(self, values: np.ndarray, columns: tuple[str, ...] | None = None) -> pd.DataFrame:
         """Label an array with these times, and by default these counters."""
         return pd.DataFrame(values, self.time, list(self.counters if columns is None else columns), copy=False)

@@ -1,6 +1,6 @@
 """The routings of a history, in the form that the array methods take."""
 
-from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,17 +10,27 @@ from netcartography.network.routing import build_routing
 from netcartography.numerics.arrays import Ints
 
 
-def routings_in_force(faults: Faults, counters: tuple[str, ...]) -> tuple[tuple[sparse.csc_array, ...], Ints]:
-    """The routing matrices of these counters, the longest in force first, and the number of the one at each row."""
-    rows_under: Counter[frozenset[int]] = Counter()
-    for rows, routing in faults.spans:
-        rows_under[routing.down] += rows.stop - rows.start
-    numbers = {down: number for number, (down, _) in enumerate(rows_under.most_common())}
+class Routings(NamedTuple):
+    """Row t was routed by `matrices[routed_by[t]]`."""
+
+    matrices: tuple[sparse.csc_array, ...]
+    routed_by: Ints
+
+    def between(self, rows: slice) -> "Routings":
+        """Those in force in these rows, the longest in force first."""
+        used, number, counts = np.unique(self.routed_by[rows], return_inverse=True, return_counts=True)
+        order = np.argsort(-counts, kind="stable")
+        return Routings(tuple(self.matrices[each] for each in used[order]), np.argsort(order)[number])
+
+
+def routings_in_force(faults: Faults, counters: tuple[str, ...]) -> Routings:
+    routings = {routing.down: routing for _, routing in faults.spans}
+    numbers = {down: number for number, down in enumerate(routings)}
     routed_by = np.empty(len(faults.misread), np.int64)
     for rows, routing in faults.spans:
         routed_by[rows] = numbers[routing.down]
-    routings = {routing.down: routing for _, routing in faults.spans}
-    return tuple(
-        (routing if routing.counters == counters else build_routing(routing.topology, counters, routing.down)).matrix
-        for routing in map(routings.__getitem__, numbers)
-    ), routed_by
+    matrices = (
+        (routing if routing.counters == counters else build_routing(routing.topology, counters, down)).matrix
+        for down, routing in routings.items()
+    )
+    return Routings(tuple(matrices), routed_by).between(slice(None))

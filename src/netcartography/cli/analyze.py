@@ -9,6 +9,7 @@ from netcartography.cli.detect import DEFAULT_DETECTION, DetectionOptions
 from netcartography.cli.inputs import Inputs
 from netcartography.cli.output import DEFAULT_OUTPUT, Output, working
 from netcartography.cli.probe_inputs import DEFAULT_DELAYS, DELAYS
+from netcartography.cli.windows import DEFAULT_WINDOWS, WindowOptions
 from netcartography.errors import InputError
 from netcartography.io.probe_options import DelayOptions
 
@@ -22,6 +23,7 @@ def analyze(
     probes: str | None = None,
     options: DetectionOptions = DEFAULT_DETECTION,
     delays: Annotated[DelayOptions, DELAYS] = DEFAULT_DELAYS,
+    spread: WindowOptions = DEFAULT_WINDOWS,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Check the data, find incidents, fill the gaps, estimate the traffic matrix, and draw report.html.
@@ -36,14 +38,15 @@ def analyze(
     if probes and "://" in probes and "://" in inputs.loads and probes.split("/")[:3] != inputs.loads.split("/")[:3]:
         cause = "--loads and --probes are different servers, and one would be sent the other's credentials."
         raise InputError(f"{cause} Map the delays apart, with `netcarto delays`.")
+    windows = spread.of("analyze", output)
     with working("Reading"):
         loads, topology = inputs.read_with_topology()
         shared = {**asdict(inputs.values), **asdict(inputs.sources), **asdict(delays)}
         table = nc.read_probes(probes, topology, **shared) if probes else None
-    deliver_with_report(nc.analyze(loads, topology, table, stage=working, **asdict(options)), output)
+    deliver_with_report(nc.analyze(loads, topology, table, windows=windows, stage=working, **asdict(options)), output)
 
 
 def deliver_with_report(result: Result, output: Output) -> None:
-    output.deliver(result)
+    output.deliver(result, "analyze")
     if not output.json:
         print(f"Open {(output.out / 'report.html').resolve().as_uri()}")

@@ -5,6 +5,7 @@ from typing import Literal
 
 from netcartography.cli.inputs import Inputs
 from netcartography.cli.output import DEFAULT_OUTPUT, Output, working
+from netcartography.cli.windows import DEFAULT_WINDOWS, WindowOptions
 from netcartography.errors import InputError
 
 
@@ -15,6 +16,7 @@ def demands(
     measured_flows: Path | None = None,
     export: tuple[Literal["pyntm", "sndlib"], ...] = (),
     at: str | None = None,
+    spread: WindowOptions = DEFAULT_WINDOWS,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Estimate the traffic matrix over time.
@@ -36,7 +38,10 @@ def demands(
     if at and not export:
         raise InputError("--at chooses the time to export. Add --export pyntm or --export sndlib.")
     time = export_time(at) if at else None
+    windows = spread.of("demands", output)
     with working("Estimating the traffic matrix"):
         measured = nc.read_loads(measured_flows, timezone=inputs.values.timezone) if measured_flows else None
-        result = nc.estimate_demands(*inputs.read_with_topology(), method=method, measured_flows=measured)
-    output.deliver(result.with_exports(export, time) if export else result)
+        result = nc.estimate_demands(
+            *inputs.read_with_topology(), method=method, measured_flows=measured, windows=windows
+        )
+    output.deliver(result.with_exports(export, time) if export else result, "demands")

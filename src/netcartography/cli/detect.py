@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from netcartography.cli.inputs import Inputs
 from netcartography.cli.output import DEFAULT_OUTPUT, Output, working
+from netcartography.cli.windows import DEFAULT_WINDOWS, WindowOptions
 
 
 @Parameter(name="*", group="Detection")
@@ -26,6 +27,7 @@ def detect(
     inputs: Inputs,
     online: bool = False,
     options: DetectionOptions = DEFAULT_DETECTION,
+    spread: WindowOptions = DEFAULT_WINDOWS,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Find incidents, each with the flow or the link behind it.
@@ -37,6 +39,7 @@ def detect(
     """
     import netcartography as nc
 
+    windows = spread.of("detect", output)
     with working("Looking for incidents"):
-        result = nc.detect(*inputs.read_with_topology(), online=online, **asdict(options))
-    output.deliver(result)
+        result = nc.detect(*inputs.read_with_topology(), online=online, windows=windows, **asdict(options))
+    output.deliver(result, "detect")

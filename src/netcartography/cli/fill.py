@@ -4,12 +4,14 @@ from typing import Literal
 
 from netcartography.cli.inputs import Inputs
 from netcartography.cli.output import DEFAULT_OUTPUT, Output, working
+from netcartography.cli.windows import DEFAULT_WINDOWS, WindowOptions
 
 
 def fill(
     *,
     inputs: Inputs,
     method: Literal["smoother", "interpolation", "dictionary", "wavelets", "entropy"] = "smoother",
+    spread: WindowOptions = DEFAULT_WINDOWS,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Complete the link loads, with a range for each estimate.
@@ -21,6 +23,7 @@ def fill(
     """
     import netcartography as nc
 
+    windows = spread.of("fill", output)
     with working("Filling the gaps"):
-        result = nc.fill(*inputs.read(), method=method)
-    output.deliver(result)
+        result = nc.fill(*inputs.read(), method=method, windows=windows)
+    output.deliver(result, "fill")

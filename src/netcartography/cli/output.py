@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+import logging
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -33,9 +36,20 @@ class Output:
     json: bool = False
     """Print the summary as JSON."""
 
-    def deliver(self, result: Result) -> None:
+    def workshop(self, command: str) -> Path:
+        """Where a long job keeps its finished windows until its results are written."""
+        return self.out / f".unfinished-{command}"
+
+    def deliver(self, result: Result, command: str | None = None) -> None:
+        """`command` names a job that may have used its workshop."""
+        from netcartography.io.output import write_outputs
+
+        workshop = self.workshop(command) if command and self.workshop(command).is_dir() else None
         with working("Writing"):
-            files = result.write(self.out, self.format)
+            outputs = result.outputs()
+            files = write_outputs(self.out, outputs, format=self.format, inputs=result.sources, workshop=workshop)
+        if workshop:
+            shutil.rmtree(workshop, ignore_errors=True)
         if self.json:
             findings = [asdict(finding) for finding in result.findings]
             print(json.dumps({**result.summary(), "findings": findings, "files": list(map(str, files))}, indent=2))
@@ -56,14 +70,36 @@ def printable(line: str) -> str:
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
 
 
+class _Relay(logging.Handler):
+    def __init__(self, show: Callable[[str], object]) -> None:
+        super().__init__()
+        self._show = show
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if getattr(record, "lasting", False):
+            print(record.getMessage(), file=sys.stderr)
+        else:
+            self._show(record.getMessage())
+
+
 @contextmanager
 def working(task: str) -> Iterator[None]:
-    """Show the task and its elapsed time on a terminal."""
+    """Show the task, its windows and its elapsed time on a terminal."""
+    with ExitStack() as stack:
+        relay = _Relay(stack.enter_context(_spinner(task)) if sys.stderr.isatty() else lambda _: None)
+        log = logging.getLogger("netcarto.windows")
+        log.setLevel(logging.INFO)
+        log.addHandler(relay)
+        stack.callback(log.removeHandler, relay)
+        yield
+
+
+@contextmanager
+def _spinner(task: str) -> Iterator[Callable[[str], None]]:
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
-    console = Console(stderr=True)
     columns = (SpinnerColumn(), "{task.description}", TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        progress.add_task(task, total=None)
-        yield
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        shown = progress.add_task(task, total=None)
+        yield lambda detail: progress.update(shown, description=f"{task}: {detail}")

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from netcartography.analysis.check import Checked, check_observations
@@ -20,6 +19,8 @@ from netcartography.analysis.incidents import Detection
 from netcartography.analysis.observations import Observations, observe
 from netcartography.analysis.result import Result
 from netcartography.analysis.tracking import WARM_UP
+from netcartography.analysis.windows import Sweep
+from netcartography.distributed.options import USUAL_WINDOWS, Windows
 from netcartography.io.output import Outputs
 from netcartography.methods.delays.routes import ALL_UP, Down
 from netcartography.network.topology import Topology
@@ -94,6 +95,7 @@ def analyze(
     topology: Topology,
     probes: pd.DataFrame | None = None,
     *,
+    windows: Windows = USUAL_WINDOWS,
     stage: Stage = nullcontext,
     **detection_options: Any,
 ) -> Analysis:
@@ -105,16 +107,16 @@ def analyze(
         observations = observe(loads, topology, least_samples=WARM_UP + 1)
         checked = check_observations(observations)
         rounds = None if probes is None else gather_rounds(probes, topology)
-    with stage("Looking for incidents"):
-        faults = find_faults(observations)
-        detection = detect_observations(observations, faults, **detection_options)
-    with stage("Filling the gaps"):
-        # The map should show what a link carried, and not what its counter misread.
-        faults = with_reported_misreads(faults, observations, detection.found)
-        trusted = replace(observations, values=np.where(faults.misread, np.nan, observations.values))
-        filled = fill_observations(trusted, faults)
-    with stage("Estimating the traffic matrix"):
-        estimated = demands_from_observations(trusted, faults, filled)
+    with Sweep(observations, windows) as sweep:
+        with stage("Looking for incidents"):
+            faults = find_faults(observations)
+            detection = detect_observations(observations, sweep, faults, **detection_options)
+        with stage("Filling the gaps"):
+            # The map should show what a link carried, and not what its counter misread.
+            faults = with_reported_misreads(faults, observations, detection.found)
+            filled = fill_observations(observations, faults, sweep)
+        with stage("Estimating the traffic matrix"):
+            estimated = demands_from_observations(observations, faults, sweep, filled)
     delay_map = None
     if rounds:
         with stage("Mapping delays"):

@@ -98,7 +98,7 @@ def _evidence(
     context = max(last + 1 - first, round(CONTEXT_SECONDS / observations.step_seconds), 6)
     window = slice(max(first - context, 0), last + 1 + context)
     read = observations.values[window, [observations.counters.index(counter) for counter in counters]]
-    expected = detection.expected.iloc[window][counters].to_numpy()
+    expected = np.column_stack([detection.expected_on(counter).to_numpy()[window] for counter in counters])
     strayed = abs(read - expected)
     peak = first + int(np.nansum(strayed[first - window.start : last + 1 - window.start], axis=1).argmax())
     width = pool_width(len(read), MOST_POINTS, observations.step_seconds)

@@ -2,11 +2,13 @@
 
 import base64
 import math
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
 from netcartography.numerics.arrays import Floats, Ints
+from netcartography.numerics.paged import block_rows, read_rows
 
 Json = dict[str, object]
 ROUND_MINUTES = (1, 2, 5, 10, 15, 20, 30, 60, 120, 180, 240, 360, 720, 1440)
@@ -27,6 +29,16 @@ def peak_rows(values: Floats, width: int) -> Ints:
             for first in range(0, len(values), width)
         ]
     )
+
+
+def at_peaks(tables: Sequence[np.ndarray], width: int) -> list[np.ndarray]:
+    """Each table's cells at the `peak_rows` of the first. The tables are read a block at a time."""
+    pooled = []
+    for rows in block_rows(tables[0].shape, multiple=width):
+        blocks = [read_rows(table, rows) for table in tables]
+        peaks = peak_rows(blocks[0], width)
+        pooled.append([np.take_along_axis(block, peaks, axis=0) for block in blocks])
+    return [np.concatenate(parts) for parts in zip(*pooled, strict=True)]
 
 
 def as_bytes(values: np.ndarray, dtype: Literal["u1", "u2", "f4"]) -> Json:

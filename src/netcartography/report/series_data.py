@@ -6,7 +6,7 @@ import pandas as pd
 from netcartography.analysis.demands import Demands
 from netcartography.analysis.fill import FilledLoads
 from netcartography.network.routing import Routing
-from netcartography.report.packing import Json, as_bytes, pack_series, peak_rows, pool_width
+from netcartography.report.packing import Json, as_bytes, at_peaks, pack_series, pool_width
 
 MOST_LOAD_CELLS = 1_050_000  # a week of five-minute polls on 500 counters is not pooled
 MOST_DEMAND_CELLS = 600_000
@@ -18,33 +18,22 @@ def load_data(filled: FilledLoads, misread: pd.DataFrame, step_s: float) -> Json
     """A frame holds its highest sample, with that sample's own state and range."""
     loads = filled.loads.to_numpy()
     width = pool_width(len(loads), min(MOST_LOAD_CELLS // loads.shape[1], MOST_FRAMES), step_s)
-    rows = peak_rows(loads, width)
-    peak, low, high, measured, wrong = (
-        np.take_along_axis(table.to_numpy(), rows, axis=0)
-        for table in (
-            filled.loads,
-            filled.low,
-            filled.high,
-            filled.measured,
-            misread.reindex(columns=filled.loads.columns, fill_value=False),
-        )
-    )
+    wrong = misread.reindex(columns=filled.loads.columns, fill_value=False)
+    tables = filled.loads, filled.low, filled.high, filled.measured, wrong
+    peak, low, high, measured, misreads = at_peaks([table.to_numpy() for table in tables], width)
     return {
         "width": width,
         "values": pack_series(peak, "u2"),
         "below": pack_series(peak - low, "u1"),
         "above": pack_series(high - peak, "u1"),
-        "states": as_bytes(np.select([wrong, measured], [MISREAD, MEASURED], ESTIMATED).T, "u1"),
+        "states": as_bytes(np.select([misreads, measured], [MISREAD, MEASURED], ESTIMATED).T, "u1"),
     }
 
 
 def demand_data(demands: Demands, routing: Routing, step_s: float) -> Json:
     values = demands.demands.to_numpy()
     width = pool_width(len(values), min(MOST_DEMAND_CELLS // values.shape[1], MOST_FRAMES), step_s)
-    rows = peak_rows(values, width)
-    peak, low, high = (
-        np.take_along_axis(table.to_numpy(), rows, axis=0) for table in (demands.demands, demands.low, demands.high)
-    )
+    peak, low, high = at_peaks([values, demands.low.to_numpy(), demands.high.to_numpy()], width)
     return {
         "width": width,
         "sources": as_bytes(routing.pairs[:, 0], "u2"),

@@ -12,7 +12,6 @@ from netcartography.analysis.fill import FilledLoads
 from netcartography.analysis.incidents import Detection
 from netcartography.analysis.observations import Observations
 from netcartography.findings import Finding
-from netcartography.network.topology import Topology
 from netcartography.report.delay_data import delay_data
 from netcartography.report.findings import findings_context
 from netcartography.report.incident_data import incident_data
@@ -54,7 +53,7 @@ def traffic_report(
         topology=topology,
         counters=len(observations.counters),
         answered=np.floor(1000 * np.mean(~np.isnan(observations.values))) / 10,
-        busiest=_busiest_link(topology, filled.loads.where(filled.measured)),
+        busiest=_busiest_link(observations, faults),
         incidents_left_out=len(detection.found) - len(incidents),
         delays=delays,
         comparison=comparison,
@@ -62,9 +61,12 @@ def traffic_report(
     )
 
 
-def _busiest_link(topology: Topology, measured: pd.DataFrame) -> tuple[str, str] | None:
+def _busiest_link(observations: Observations, faults: Faults) -> tuple[str, str] | None:
     """The link with the highest measured peak, and that peak: of capacity, if most links have one."""
-    peaks = measured[[name for name in measured if watched_links(topology, name)]].max().dropna()
+    topology = observations.routing.topology
+    highest = np.fmax.reduce(observations.values, axis=0, where=~faults.misread, initial=np.nan)
+    peaks = pd.Series(highest, observations.counters)
+    peaks = peaks[[bool(watched_links(topology, name)) for name in peaks.index]].dropna()
     if peaks.empty:
         return None
     used = (peaks / [topology.capacity_bps(name) or np.nan for name in peaks.index]).dropna()

@@ -1,15 +1,15 @@
 """The filled loads and the page's data. They are worked out apart from the tracker, so they never delay an alert."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from netcartography.analysis.detect import expected_loads
 from netcartography.analysis.faults import find_faults, with_reported_misreads
 from netcartography.analysis.fill import fill_observations
 from netcartography.analysis.incidents import Detection
 from netcartography.analysis.observations import Observations
+from netcartography.analysis.windows import Sweep
+from netcartography.distributed.options import Windows
 from netcartography.report.live import live_payload
 from netcartography.service.snapshot import Snapshot
 
@@ -29,8 +29,9 @@ def build_view(snapshot: Snapshot) -> View:
     records = [record for record in snapshot.records if set(record.incident.evidence) <= set(window.columns)]
     found = tuple(record.incident for record in records)
     faults = with_reported_misreads(find_faults(observations), observations, found)
-    filled = fill_observations(replace(observations, values=np.where(faults.misread, np.nan, window)), faults)
-    detection = Detection(found=found, expected=expected_loads(observations, found))
+    with Sweep(observations, Windows(workers=1)) as sweep:
+        filled = fill_observations(observations, faults, sweep)
+    detection = Detection(found=found, observations=observations)
     tables = {"bps": filled.loads, "low_bps": filled.low, "high_bps": filled.high, "measured": filled.measured}
     newest = pd.DataFrame({name: table.iloc[-1] for name, table in tables.items()}).dropna()
     statuses = {record.id: record.status for record in records}

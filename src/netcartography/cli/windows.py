@@ -1,0 +1,26 @@
+"""The options for long histories, and the folder from which an interrupted run resumes."""
+
+from dataclasses import dataclass
+
+from cyclopts import Parameter
+
+from netcartography.cli.output import Output
+from netcartography.distributed.options import Windows
+
+
+@Parameter(name="*", group="Long histories")
+@dataclass(frozen=True, kw_only=True)
+class WindowOptions:
+    window: str | None = None
+    """The length of the windows in which a long history is worked through, such as 7d. Default: by network size."""
+    workers: int | None = None
+    """How many windows to work on at once. Default: as many as the cores and the memory allow."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler to work on, in place of the local cores."""
+
+    def of(self, command: str, output: Output) -> Windows:
+        folder = output.workshop(command)
+        return Windows(length=self.window, workers=self.workers, scheduler=self.scheduler, folder=folder)
+
+
+DEFAULT_WINDOWS = WindowOptions()
