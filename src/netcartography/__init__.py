@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from netcartography.analysis.detect import detect as detect
     from netcartography.analysis.fill import fill as fill
     from netcartography.analysis.tracking import IncidentTracker as IncidentTracker
+    from netcartography.distributed.options import Windows as Windows
     from netcartography.errors import InputError as InputError
+    from netcartography.errors import WorkerError as WorkerError
     from netcartography.estimators.kernel_robust_pca import KernelRobustPCA as KernelRobustPCA
     from netcartography.estimators.online_robust_pca import OnlineRobustPCA as OnlineRobustPCA
     from netcartography.estimators.robust_clustering import RobustKMeans as RobustKMeans
@@ -48,6 +50,8 @@ _HOMES = {
     "RobustRegressor": "estimators.robust_regressor",
     "RobustSpectralClustering": "estimators.robust_clustering",
     "Topology": "network.topology",
+    "Windows": "distributed.options",
+    "WorkerError": "errors",
     "analyze": "pipeline.analyze",
     "build_routing": "network.routing",
     "check": "analysis.check",
