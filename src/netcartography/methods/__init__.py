@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from netcartography.methods.diffusion_wavelets import complete_with_wavelets as complete_with_wavelets
     from netcartography.methods.entropy import complete_with_entropy as complete_with_entropy
     from netcartography.methods.entropy import entropy_penalised_flows as entropy_penalised_flows
+    from netcartography.methods.in_network.solve import InNetworkFit as InNetworkFit
+    from netcartography.methods.in_network.solve import low_rank_in_network as low_rank_in_network
     from netcartography.methods.low_rank.batch import LowRankPlusSparse as LowRankPlusSparse
     from netcartography.methods.low_rank.batch import low_rank_plus_sparse as low_rank_plus_sparse
     from netcartography.methods.low_rank.batch import principal_component_pursuit as principal_component_pursuit
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that importing one method does not import them all.
 _HOMES = {
+    "InNetworkFit": "in_network.solve",
     "LinkDictionary": "dictionary.model",
     "LowRankPlusSparse": "low_rank.batch",
     "LowRankTracker": "low_rank.online",
@@ -36,6 +39,7 @@ _HOMES = {
     "flow_similarity": "low_rank.identifiability",
     "identifiability": "low_rank.identifiability",
     "learn_dictionary": "dictionary.batch",
+    "low_rank_in_network": "in_network.solve",
     "low_rank_plus_sparse": "low_rank.batch",
     "principal_component_pursuit": "low_rank.batch",
 }

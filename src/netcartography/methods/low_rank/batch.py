@@ -13,7 +13,7 @@ from netcartography.errors import InputError
 from netcartography.methods.low_rank.admm import admm
 from netcartography.methods.low_rank.apg import accelerated_proximal_gradient
 from netcartography.methods.low_rank.problem import Iterate, Problem
-from netcartography.methods.low_rank.weights import noise_level, typical_column_norm, weights_for_noise
+from netcartography.methods.low_rank.weights import column_lengths, noise_level, typical_length, weights_for_noise
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.convergence import Convergence
 from netcartography.numerics.spikes import without_spikes
@@ -77,11 +77,12 @@ def low_rank_plus_sparse(
     """
     samples = checked_training_data(data)
     matrix = None if routing is None else checked_routing(routing, samples.shape[1])
-    _check_settings(nuclear_weight, sparse_weight, tolerance, max_iterations)
+    check_settings(nuclear_weight, sparse_weight, tolerance, max_iterations)
     if solver not in MAX_ITERATIONS:
         raise InputError(f"solver is {solver!r}. Give 'admm' or 'apg'.")
     if nuclear_weight is None or sparse_weight is None:
-        defaults = weights_for_noise(noise_level(samples), samples, matrix)
+        lengths = column_lengths(matrix, samples.shape[1])
+        defaults = weights_for_noise(noise_level(samples), samples.shape, np.isfinite(samples).mean(), lengths)
         nuclear_weight, sparse_weight = nuclear_weight or defaults[0], sparse_weight or defaults[1]
 
     def solve(problem: Problem) -> tuple[Iterate, Convergence]:
@@ -118,11 +119,12 @@ def principal_component_pursuit(
     """
     samples = checked_training_data(data)
     matrix = None if routing is None else checked_routing(routing, samples.shape[1])
-    _check_settings(nuclear_weight, sparse_weight, tolerance, max_iterations)
+    check_settings(nuclear_weight, sparse_weight, tolerance, max_iterations)
     require_count(rank=rank)
     if sparse_weight is None:
-        balance = typical_column_norm(matrix) / math.sqrt(np.isfinite(samples).sum() / min(samples.shape))
-        balance *= 1 if matrix is None else max(matrix.shape[1] / matrix.shape[0], 1) ** (1 / 3)
+        lengths = column_lengths(matrix, samples.shape[1])
+        balance = typical_length(lengths) / math.sqrt(np.isfinite(samples).sum() / min(samples.shape))
+        balance *= max(len(lengths) / samples.shape[1], 1) ** (1 / 3)
         sparse_weight = nuclear_weight * balance if nuclear_weight < math.inf else 1.0
     if nuclear_weight == sparse_weight == math.inf:
         raise InputError("Both weights are infinite, which leaves nothing to explain the data. Make one finite.")
@@ -186,7 +188,7 @@ def _split(
     return replace(fit, sparse=fit.sparse + excess, objective=objective)
 
 
-def _check_settings(
+def check_settings(
     nuclear: float | None, sparsity: float | None, tolerance: float | None, iterations: int | None
 ) -> None:
     weights = {"nuclear_weight": nuclear, "sparse_weight": sparsity}

@@ -9,6 +9,7 @@ from scipy.sparse import csc_array, csr_array, diags_array
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from netcartography.errors import InputError
+from netcartography.methods.low_rank.weights import column_lengths
 from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.validation import RoutingLike, checked_data, checked_routing, routing_or_identity
 
@@ -117,5 +118,5 @@ def _subspace_coherence(over_time: Floats, over_links: Floats, support: np.ndarr
 
 
 def _unit_columns(routing: csc_array) -> csc_array:
-    lengths = np.sqrt(routing.power(2).sum(axis=0))
+    lengths = column_lengths(routing, routing.shape[0])
     return csc_array(routing @ diags_array(1 / np.where(lengths > 0, lengths, 1)))

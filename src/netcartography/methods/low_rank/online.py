@@ -9,7 +9,7 @@ from scipy import sparse
 
 from netcartography.errors import InputError
 from netcartography.methods.low_rank.batch import low_rank_plus_sparse
-from netcartography.methods.low_rank.weights import noise_level, weights_for_noise
+from netcartography.methods.low_rank.weights import column_lengths, noise_level, weights_for_noise
 from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.convergence import Convergence
 from netcartography.numerics.recursive_least_squares import RecursiveLeastSquares
@@ -72,11 +72,11 @@ class LowRankTracker:
         require_forgetting(forgetting)
         if (nuclear_weight is None or sparse_weight is None) and not np.nan_to_num(data).any():
             raise InputError("warm_up is all zero, so it cannot set the weights. Give them, or samples with traffic.")
-        level = noise_level(data)
+        level, seen, lengths = noise_level(data), np.isfinite(data).mean(), column_lengths(matrix, links)
         memory = 1 / (1 - forgetting) if forgetting < 1 else len(data)
-        defaults = weights_for_noise(level, data, matrix, memory)
+        defaults = weights_for_noise(level, (memory, links), seen, lengths)
         nuclear_weight, sparse_weight = nuclear_weight or defaults[0], sparse_weight or defaults[1]
-        batch_weight = nuclear_weight * weights_for_noise(level, data, matrix)[0] / defaults[0]
+        batch_weight = nuclear_weight * weights_for_noise(level, data.shape, seen, lengths)[0] / defaults[0]
         fit = low_rank_plus_sparse(data, matrix, batch_weight, sparse_weight, tolerance=1e-3)
 
         rank = min(rank or min(fit.rank + SPARE_RANK, HIGHEST_DEFAULT_RANK), links)

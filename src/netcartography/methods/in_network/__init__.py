@@ -1,0 +1,1 @@
+"""Low rank plus compressed sparse recovery by routers that talk only to their neighbours."""
