@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 READY := .venv/.ready
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint bench
 
 install: $(READY)
 
@@ -18,6 +18,11 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Rewrites the tables of docs/figures.md. BENCH_ARGS may name some benchmarks, or be --quick.
+bench: $(READY)
+	$(UV) sync --frozen --quiet --inexact --group peers --python $(PYTHON)
+	$(BIN)/python -m benchmarks $(BENCH_ARGS)
 
 # uv lives in an environment of its own, because a sync removes whatever the lock file does not list.
 $(UV):

@@ -1,1 +1,1 @@
-"""Each module measures one set of figures: `python -m benchmarks.NAME`."""
+"""The benchmarks. Each prints Markdown tables, which `python -m benchmarks [NAME ...]` writes into docs/figures.md."""

@@ -88,6 +88,17 @@ def steady_scene(kind: str, nodes: int, random: np.random.Generator, strengths=(
     return Scene(nodes, pairs, lambda start: strength, **settings)
 
 
+def large_log(nodes: int, events: int, strengths, window: float) -> tuple[pd.DataFrame, np.ndarray]:
+    """About this many events, in whole cascades over a random graph, and that graph's edges."""
+    random = np.random.default_rng(0)
+    scene, parts = steady_scene("random", nodes, random, strengths, window=window), []
+    while sum(map(len, parts)) < events:
+        part = scene.events(random.uniform(0, 1000, 100), random)
+        parts.append(part.assign(cascade=part["cascade"] + 100 * len(parts)))
+    log = pd.concat(parts, ignore_index=True)
+    return log[log["cascade"] <= log["cascade"][events - 1]], scene.pairs
+
+
 def edge_scores(source, target, weight, truth) -> dict[str, float]:
     """`break_even` is the share of true edges among as many of the heaviest as there are true ones."""
     true = set(map(tuple, np.asarray(truth).tolist()))

@@ -1,29 +1,31 @@
-"""The structural equation solvers, to the same objective: `python -m benchmarks.cascade_speed`.
+"""The structural equation solvers, to the same objective.
 
 All start from the same sums of the data, and must come within a millionth of the optimal objective: from nothing
 (cold), and from the last period's optimum (warm). scikit-learn gets the loosest
-tolerance that arrives, its input checks off, and is timed on one node in five. FISTA is stopped after 6 s.
+tolerance that arrives, its input checks off, and is timed on one node in five.
 """
 
 import time
 import warnings
+from functools import partial
 
 import numpy as np
-import pandas as pd
 from sklearn.linear_model import lasso_path
-from threadpoolctl import threadpool_limits
 
 from benchmarks.cascade_scenes import sem_times
+from benchmarks.settings import sized
+from benchmarks.tables import gain, seconds, show, target
 from benchmarks.timing import race, timed
 from netcartography.methods.cascades import SemTracker
 from netcartography.methods.cascades.sem_moments import Moments
 from netcartography.methods.cascades.sem_solvers import active_set, fista
 
-MARGIN, FORGETTING, PERIODS, CASCADES, PATIENCE = 1e-6, 0.95, 6, 500, 6.0
+MARGIN, FORGETTING, PERIODS, CASCADES, PATIENCE = 1e-6, 0.95, 6, 500, sized(6.0, 0.2)
+SIZES, OVER_FISTA, OVER_LASSO = sized((100, 1000), (100,)), 20, 2
 
 
 def problem(nodes):
-    """The sums after the last period, the penalty chosen for them, and the optimum of the period before."""
+    """The sums after the last period, the penalty chosen for them, the last two optima, and the last update's time."""
     random = np.random.default_rng(0)
     truth = (
         random.uniform(0.05, 0.2, (nodes, nodes)) * (random.random((nodes, nodes)) < 5 / nodes) * (1 - np.eye(nodes))
@@ -34,10 +36,9 @@ def problem(nodes):
         times = sem_times(truth, external, susceptibility, random)
         period = Moments.of(times, susceptibility)
         moments = moments.followed_by(period, FORGETTING) if moments else period
-        fit, seconds = timed(lambda times=times: tracker.update(times, susceptibility), 1)
+        fit, spent = timed(lambda times=times: tracker.update(times, susceptibility), 1)
         fits.append((fit.influence, fit.external))
-    print(f"{nodes} nodes: a whole update, with its sums and its choice of penalty, takes {seconds:.3f} s")
-    return moments, fit.penalty, fits[-2], fits[-1]
+    return moments, fit.penalty, fits[-2], fits[-1], spent
 
 
 def scikit_learn(moments, penalty, start, optimum, tolerance):
@@ -56,8 +57,8 @@ def scikit_learn(moments, penalty, start, optimum, tolerance):
         settings = {"precompute": gram, "Xy": correlation, "coef_init": start[0][node].copy(), "tol": tolerance}
         influence[node] = lasso_path(unused, target, alphas=[penalty / nodes], check_input=False, **settings)[1][:, 0]
         gram[node] = gram[:, node] = own
-    seconds = 5 * (time.process_time() - started)
-    return (influence, means - influence @ means), seconds
+    spent = 5 * (time.process_time() - started)
+    return (influence, means - influence @ means), spent
 
 
 def compare(moments, penalty, start, optimum):
@@ -68,32 +69,32 @@ def compare(moments, penalty, start, optimum):
 
     (point, *_), ours = timed(lambda: active_set(moments, start, penalty, 1e-6, 100))
     assert arrived(point)
-    steps, paper = race(fista(moments, start, penalty), arrived, PATIENCE)
-    peer = np.inf
-    for tolerance in 10.0 ** -np.arange(1, 7):
-        point, seconds = scikit_learn(moments, penalty, start, optimum, tolerance)
-        if arrived(point, 1 / 5):
-            peer = min(seconds, *(scikit_learn(moments, penalty, start, optimum, tolerance)[1] for _ in range(2)))
-            break
+    _, paper = race(fista(moments, start, penalty), arrived, PATIENCE)
+    attempts = (partial(scikit_learn, moments, penalty, start, optimum, 10.0**-power) for power in range(1, 12))
+    loosest = next(attempt for attempt in attempts if arrived(attempt()[0], 1 / 5))
+    peer = min(loosest()[1] for _ in range(3))
     return {
-        "ours s": ours,
-        "FISTA s": paper,
-        "FISTA steps": steps,
-        "times FISTA (target 20)": f"{paper / ours:.0f}" if paper < np.inf else f"over {PATIENCE / ours:.0f}",
-        "scikit-learn s": peer,
-        "times scikit-learn (target 2)": peer / ours,
+        "`active-set`": seconds(ours),
+        "FISTA": seconds(paper) if paper < np.inf else f"over {seconds(PATIENCE)}",
+        "target against FISTA": target(f"{OVER_FISTA}×", min(paper, PATIENCE) / ours >= OVER_FISTA),
+        "scikit-learn's lasso": seconds(peer),
+        **gain(peer, ours, OVER_LASSO),
     }
 
 
 def main():
-    rows = {}
-    for nodes in (100, 1000):
-        moments, penalty, previous, optimum = problem(nodes)
-        for name, start in (("cold", tuple(map(np.zeros_like, previous))), ("warm", previous)):
-            rows[f"{nodes} nodes, {name}"] = compare(moments, penalty, start, optimum)
-    print(pd.DataFrame.from_dict(rows, orient="index").to_string(float_format="%.4g"))
+    rows = []
+    for nodes in SIZES:
+        moments, penalty, previous, optimum, update = problem(nodes)
+        for name, start in (("From zero", tuple(map(np.zeros_like, previous))), ("From the last period", previous)):
+            rows.append({"nodes": f"{nodes:,}", "start": name} | compare(moments, penalty, start, optimum))
+    show(rows)
+    print(
+        f"A whole update of {CASCADES} cascades on {nodes:,} nodes, with its sums and its choice of penalty, "
+        f"takes {seconds(update)}."
+    )
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # the peer is stopped early on purpose
+    with warnings.catch_warnings(action="ignore"):  # the peer is stopped early on purpose
         main()

@@ -1,14 +1,19 @@
 """How often `check` names a planted fault, how often it complains of healthy data, and how long it takes."""
 
-import time
 from collections import Counter
+from functools import partial
+from itertools import product
 
 import numpy as np
 
 import netcartography as nc
-from benchmarks.data import DATA, measured_backbone
+from benchmarks.data import NETWORKS, measured_backbone, rocketfuel
+from benchmarks.settings import sized
+from benchmarks.tables import seconds, show
+from benchmarks.timing import timed
 
-TRIALS = 20
+TRIALS = sized(20, 1)
+OUTCOMES = NAMED, NOTICED, BLAMED, UNSEEN = "named rightly", "only a warning", "something else blamed", "not seen"
 FAULTS = ("factor_of_8", "swapped", "stuck", "wrong_port", "missing_link")
 
 
@@ -44,33 +49,39 @@ def complaints(loads, topology):
 
 
 def networks():
-    for name in ("abilene", "geant"):
+    for name in NETWORKS:
         backbone = measured_backbone(name).first_days(7)
-        yield name, backbone.topology, backbone.loads()
-    links = nc.read_topology(DATA / "topologies" / "rocketfuel-79.csv").links
-    topology = nc.Topology.from_links(links)
-    yield "rocketfuel-79, simulated", topology, nc.simulate(topology, days=2).true_loads[list(topology.labels)]
+        yield backbone.topology, backbone.loads()
+    topology = nc.Topology.from_links(rocketfuel(79).links)
+    yield topology, nc.simulate(topology, days=2).true_loads[list(topology.labels)]
+
+
+def outcome(kind, loads, topology, names):
+    found = [item for item in complaints(loads, topology) if item.kind not in ("off_path", "disconnected")]
+    right = [item for item in found if item.kind == kind and item.subject in names]
+    if any(item.severity == "error" and item not in right for item in found):
+        return BLAMED
+    return NAMED if right else NOTICED if found else UNSEEN
 
 
 def main():
-    for name, topology, loads in networks():
-        for noise in (0.005, 0.02):
-            rng, start = np.random.default_rng(0), time.process_time()
-            healthy = polled(loads, noise, rng)
-            false = len(complaints(healthy, topology))
-            seconds = time.process_time() - start
-            false += len(complaints(healthy.iloc[:, : len(topology.links)], topology))
-            print(f"{name}, noise {noise:.1%}: {false} complaints of healthy data; {seconds:.2f} s", flush=True)
-            for kind in FAULTS:
-                outcomes = Counter()
-                for _ in range(TRIALS):
-                    *faulty, names = plant(kind, healthy, topology, rng)
-                    found = [item for item in complaints(*faulty) if item.kind not in ("off_path", "disconnected")]
-                    right = [item for item in found if item.kind == kind and item.subject in names]
-                    wrong = any(item.severity == "error" and item not in right for item in found)
-                    outcomes["misnamed" if wrong else "named" if right else "noticed" if found else "missed"] += 1
-                counts = ", ".join(f"{outcomes[each]} {each}" for each in ("named", "noticed", "misnamed", "missed"))
-                print(f"  {kind:<13}{counts}", flush=True)
+    outcomes, false, times = {kind: Counter() for kind in FAULTS}, [], []
+    for (topology, loads), noise in product(networks(), (0.005, 0.02)):
+        rng = np.random.default_rng(0)
+        healthy = polled(loads, noise, rng)
+        found, spent = timed(partial(complaints, healthy, topology), 1)
+        false += [len(found), len(complaints(healthy.iloc[:, : len(topology.links)], topology))]
+        times.append(spent)
+        for kind in FAULTS:
+            outcomes[kind].update(outcome(kind, *plant(kind, healthy, topology, rng)) for _ in range(TRIALS))
+    show(
+        {"fault": f"`{kind}`", "trials": counts.total()} | {name: counts[name] for name in OUTCOMES}
+        for kind, counts in outcomes.items()
+    )
+    print(
+        f"With no fault planted, {len(false)} checks gave {sum(false)} warnings or errors. "
+        f"The slowest check took {seconds(max(times))}."
+    )
 
 
 if __name__ == "__main__":

@@ -1,53 +1,60 @@
-"""The error of every demands method: `python -m benchmarks.demands`. Exits with 1 if a target is missed."""
+"""The error of the traffic matrix, beside tomogravity and the gravity model."""
 
-import argparse
-import sys
+from functools import cache
 from typing import get_args
 
 import numpy as np
-import pandas as pd
 
 import netcartography as nc
-from benchmarks.fill_cases import MEASURED, SIMULATED, backbone, noisy, scores
+from benchmarks.data import NETWORKS, PAIRS
+from benchmarks.fill_cases import SIMULATED, backbone, noisy, scores
+from benchmarks.tables import paired, percent, show, target
 from netcartography.methods.tomography.flows import Method
 
-DEFAULT = get_args(Method)[0]
-TARGETS, LEAST_COVERAGE = {"abilene": 0.21, "geant": 0.35}, 0.8
-CASES = "all counters", "links only", "tenth measured"
+DEFAULT, *PEERS = get_args(Method)
+AIMS, LEAST_COVERAGE = (0.21, 0.35), 0.8  # the highest errors on Abilene and GÉANT, with all counters
+CASES = ALL, LINKS, TENTH = (
+    "Link and edge counters",
+    "Link counters only",
+    "All counters, and the tenth of the flows that look largest",
+)
 
 
-def trial(network: str, case: str, seed: int, method: Method) -> dict[str, float]:
-    """In the last case, the tenth of the flows that a first estimate finds largest are measured directly."""
-    traffic = backbone(network, seed)
-    loads, truth = noisy(traffic.loads(case != "links only"), np.random.default_rng(seed)), traffic.flows
+@cache
+def trial(network: str, case: str, method: Method) -> dict[str, float]:
+    traffic = backbone(network)
+    loads, truth = noisy(traffic.loads(case != LINKS), np.random.default_rng(0)), traffic.flows
     result = nc.estimate_demands(loads, traffic.topology, method=method)
-    if case == "tenth measured":
+    if case == TENTH:
         largest = result.flows.mean_bps.nlargest(truth.shape[1] // 10).index
         result = nc.estimate_demands(loads, traffic.topology, method=method, measured_flows=truth[largest])
-    tables, sure = [truth, result.demands, result.low, result.high], result.flows.well_determined.to_numpy()
-    figures = scores(*(table.to_numpy(float) for table in tables))
-    figures["well determined"] = truth.loc[:, sure].to_numpy().sum() / truth.to_numpy().sum()
-    if sure.any():
-        figures["their error"] = scores(*(table.to_numpy(float)[:, sure] for table in tables))["error"]
-    return figures
+    tables = [table.to_numpy(float) for table in (truth, result.demands, result.low, result.high)]
+    sure = result.flows.well_determined.to_numpy()
+    return scores(*tables) | {
+        "sure": tables[0][:, sure].sum() / tables[0].sum(),
+        "their error": scores(*(table[:, sure] for table in tables))["error"] if sure.any() else np.nan,
+    }
+
+
+def errors(case: str, networks=NETWORKS) -> dict[str, str]:
+    def cell(name: str, method: Method = DEFAULT) -> str:
+        return paired((trial(network, case, method)[name] for network in networks), percent)
+
+    return {
+        "error": cell("error"),
+        "coverage": cell("coverage"),
+        **{f"`{peer}`": cell("error", peer) for peer in PEERS},
+        "traffic in well-determined flows": cell("sure"),
+        "their error": cell("their error"),
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--networks", nargs="+", default=MEASURED + SIMULATED)
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
-    options, missed = parser.parse_args(), False
-    for network in options.networks:
-        for case in CASES:
-            for method in get_args(Method):
-                mean = pd.DataFrame([trial(network, case, seed, method) for seed in options.seeds]).mean()
-                line = f"{network:<9}{case:<16}{method:<13}" + "".join(f"{k} {v:.3f}  " for k, v in mean.items())
-                if (method, case) == (DEFAULT, CASES[0]) and network in TARGETS:
-                    met = mean["error"] <= TARGETS[network] and mean["coverage"] >= LEAST_COVERAGE
-                    line += f"target {TARGETS[network]}: {'met' if met else 'MISSED'}"
-                    missed |= not met
-                print(line, flush=True)
-    sys.exit(int(missed))
+    show(({"given": case, **errors(case)} for case in CASES), PAIRS)
+    found = [trial(network, ALL, DEFAULT) for network in NETWORKS]
+    met = all(one["error"] <= aim and one["coverage"] >= LEAST_COVERAGE for one, aim in zip(found, AIMS, strict=True))
+    print(f"The first row's target is {target(paired(AIMS, percent), met)}.\n")
+    show(({"network": name, **errors(ALL, [name])} for name in SIMULATED), "The first row on simulated weeks.")
 
 
 if __name__ == "__main__":

@@ -1,45 +1,46 @@
 """Time and memory of the default detector on simulated traffic over large ISP maps."""
 
-import resource
-import time
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 import netcartography as nc
-from benchmarks.data import DATA
+from benchmarks.data import rocketfuel
+from benchmarks.processes import peak_bytes
+from benchmarks.settings import sized
+from benchmarks.tables import memory, seconds, show
+from benchmarks.timing import best_seconds
 from netcartography.analysis.tracking import WARM_UP
 
-STEPS = 100
+SPANS = sized({"A day": 1, "A week": 7}, {"Six hours": 0.25})
+ONLINE_ROUTERS, STEPS = sized((315, 60), (79, 5))
 
 
-def peak_megabytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+def row(topology: nc.Topology, job: str, spent: float) -> dict[str, str]:
+    routers = len(topology.nodes)
+    network = f"{routers} routers, {routers * (routers - 1):,} flows"
+    return {"network": network, "job": job, "time": seconds(spent), "memory": memory(peak_bytes())}
 
 
-def main() -> None:
-    topology = nc.read_topology(DATA / "topologies" / "rocketfuel-79.csv")
-    nc.detect(nc.simulate(topology, days=0.2).loads, topology)  # compiles the kernels
-    for days in (1, 7, 28):
+def whole_histories() -> Iterator[dict[str, str]]:
+    topology = rocketfuel(79)
+    nc.detect(nc.simulate(topology, days=0.2).loads, topology)  # compiles, off the clock
+    for span, days in SPANS.items():
         loads = nc.simulate(topology, days=days, seed=1).loads
-        start = time.perf_counter()
-        nc.detect(loads, topology)
-        seconds = time.perf_counter() - start
-        pace = f"{1e3 * seconds / len(loads):.1f} ms a sample"
-        print(f"79 routers, {days:2} days: {seconds:5.1f} s, {pace}, {peak_megabytes()} MB")
+        yield row(topology, span, best_seconds(partial(nc.detect, loads, topology), 1))
 
-    topology = nc.read_topology(DATA / "topologies" / "rocketfuel-315.csv")
+
+def online() -> Iterator[dict[str, str]]:
+    topology = rocketfuel(ONLINE_ROUTERS)
     loads = nc.simulate(topology, days=(WARM_UP + STEPS) / 288, seed=1).loads
-    tracker, steps = nc.IncidentTracker(topology, loads.columns, "5min"), []
-    for moment, sample in zip(loads.index, loads.to_numpy(), strict=True):
-        start = time.perf_counter()
-        tracker.update(sample, moment)
-        steps.append(time.perf_counter() - start)
-    later = np.array(steps[WARM_UP:])
-    print(
-        f"315 routers online: warm-up {sum(steps[:WARM_UP]):.0f} s once, then a step takes {np.median(later):.2f} s "
-        f"(median), {later.mean():.2f} s (mean), {later.max():.2f} s (worst of {len(later)}); {peak_megabytes()} MB"
-    )
+    tracker = nc.IncidentTracker(topology, loads.columns, "5min")
+    updates = zip(loads.to_numpy(), loads.index, strict=True)
+    steps = [best_seconds(partial(tracker.update, *update), 1) for update in updates]
+    yield row(topology, "Online: the warm-up", sum(steps[:WARM_UP]))
+    yield row(topology, "Online: the median step", float(np.median(steps[WARM_UP:])))
+    yield row(topology, f"Online: the slowest of {len(steps) - WARM_UP} steps", max(steps[WARM_UP:]))
 
 
 if __name__ == "__main__":
-    main()
+    show([*whole_histories(), *online()])

@@ -1,4 +1,4 @@
-"""Dictionary training against scikit-learn's learners: `python -m benchmarks.dictionary_speed`.
+"""Dictionary training against scikit-learn's learners.
 
 On complete data with no Laplacian term they minimise the same objective. All start from the same atoms, and a
 dictionary is scored off the clock, with exact codes. The goal is some way above our converged objective. Ours is
@@ -9,18 +9,19 @@ import math
 import warnings
 from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import count, product
 
 import numpy as np
-import pandas as pd
 from sklearn.decomposition import MiniBatchDictionaryLearning, dict_learning
-from threadpoolctl import threadpool_limits
 
-from benchmarks.data import measured_backbone
+from benchmarks.data import NETWORKS, measured_backbone
+from benchmarks.settings import sized
+from benchmarks.tables import gain, percent, seconds, show
 from benchmarks.timing import best_seconds, race
 from netcartography.methods import learn_dictionary
 
-WEIGHT, PATIENCE = 0.1, 10.0  # a peer is stopped after PATIENCE seconds
+WEIGHT, PATIENCE = 0.1, sized(10.0, 0.1)  # a peer is stopped after PATIENCE seconds
+SIZES, SAMPLES, AIM = (("abilene", 27), ("abilene", 108), ("geant", 60)), sized(2000, 280), 2
 
 
 def minibatch(data, atoms, algorithm, batch):
@@ -62,22 +63,23 @@ def compare(loads, size, margin):
     ours = best_seconds(lambda: learn(max_iterations=iterations, tolerance=1e-9))
     fastest, best = "none arrived", math.inf
     for name, peer in PEERS.items():
-        seconds = race(peer(data, start.atoms), arrived, min(best, PATIENCE))[1]
-        if seconds < best:
-            fastest, best = name, seconds
-    ratio = f"{best / ours:.1f}" if best < math.inf else f"over {PATIENCE / ours:.1f}"
-    return {"ours s": ours, "fastest peer": fastest, "peer s": best, "times as fast (target 2)": ratio}
+        spent = race(peer(data, start.atoms), arrived, min(best, PATIENCE))[1]
+        if spent < best:
+            fastest, best = name, spent
+    peer = seconds(best) if best < math.inf else f"over {seconds(PATIENCE)}"
+    return {"fastest setting": fastest, "its time": peer, "ours": seconds(ours), **gain(min(best, PATIENCE), ours, AIM)}
 
 
 def main() -> None:
-    rows = {}
-    for name, size in (("abilene", 27), ("abilene", 108), ("geant", 60)):
-        loads = measured_backbone(name).loads().to_numpy()[:2000]
-        for margin in (0.1, 0.03):
-            rows[f"{name}, {size} atoms, within {margin:.0%}"] = compare(loads, size, margin)
-    print(pd.DataFrame.from_dict(rows, orient="index").to_string(float_format="%.3f"))
+    rows = []
+    for (network, size), margin in product(SIZES, (0.1, 0.03)):
+        loads = measured_backbone(network).loads().to_numpy()[:SAMPLES]
+        rows.append(
+            {"data": NETWORKS[network], "atoms": size, "margin": percent(margin)} | compare(loads, size, margin)
+        )
+    show(rows)
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # both sides are stopped early on purpose
+    with warnings.catch_warnings(action="ignore"):  # both sides are stopped early on purpose
         main()

@@ -11,20 +11,20 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
 import netcartography as nc
-from benchmarks.data import DATA, Backbone, measured_backbone
+from benchmarks.data import NETWORKS, Backbone, measured_backbone, public
+from benchmarks.settings import sized
 
-MEASURED = "abilene", "geant"
 SIMULATED = "AttMpls", "Fccn"
 NOISE = 0.005
 OUTAGE_HOURS = 1, 12
 
 
-def backbone(name: str, seed: int = 0) -> Backbone:
+def backbone(name: str) -> Backbone:
     """A measured backbone, or a simulated week on a network of the Topology Zoo."""
-    if name in MEASURED:
+    if name in NETWORKS:
         return measured_backbone(name)
-    topology = nc.read_topology(DATA / "topologies" / "zoo" / f"{name}.graphml")
-    return Backbone(topology, nc.simulate(topology, seed=seed, failures_per_day=0).flows.astype(float))
+    topology = nc.read_topology(public(f"topologies/zoo/{name}.graphml"))
+    return Backbone(topology, nc.simulate(topology, days=sized(7, 0.5), failures_per_day=0).flows.astype(float))
 
 
 def noisy(loads: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
@@ -50,12 +50,16 @@ class Loss:
         return noisy(truth, random).mask(lost)
 
 
+def sender(counter: str) -> str:
+    return counter.split("->")[0].removesuffix(":in").removesuffix(":out")
+
+
 LOSSES = {
-    "scattered": Loss(),
-    "half": Loss(share=0.5),
-    "bursts": Loss(fate=str),
-    "routers": Loss(fate=lambda counter: counter.split("->")[0].removesuffix(":in").removesuffix(":out")),
-    "links only": Loss(edge_counters=False),
+    "20% of polls, at random": Loss(),
+    "50%, at random": Loss(share=0.5),
+    "20%, in runs of 1 to 12 hours on one counter": Loss(fate=str),
+    "20%, in such runs on all that one router sends": Loss(fate=sender),
+    "20%, at random, with no edge counters": Loss(edge_counters=False),
 }
 
 

@@ -1,4 +1,4 @@
-"""The default low-rank plus sparse solver against the paper's APG: `python -m benchmarks.low_rank_speed`.
+"""The default low-rank plus sparse solver against the paper's APG.
 
 Each side starts from zero, with the default weights, and is timed until its objective is within 1e-4 of the optimum.
 APG is charged for its iterations alone. The default solver is charged for a whole call of the public function: its
@@ -11,20 +11,23 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from benchmarks.data import DATA, measured_backbone
+from benchmarks.data import measured_backbone, rocketfuel
 from benchmarks.planted import add_anomalies, random_network
+from benchmarks.settings import sized
+from benchmarks.tables import figure, seconds, show, target
 from benchmarks.timing import best_seconds, race
-from netcartography import build_routing, read_topology, simulate
+from netcartography import build_routing, simulate
 from netcartography.errors import ConvergenceWarning
 from netcartography.methods import LowRankTracker, low_rank_plus_sparse
 from netcartography.methods.low_rank.admm import admm
 from netcartography.methods.low_rank.apg import accelerated_proximal_gradient
 from netcartography.methods.low_rank.batch import scaled_problem
 
-ACCURACY = 1e-4
+ACCURACY, AIM = 1e-4, 100
 PER_DAY = 288
+RANDOM_NETWORKS = sized(((20, 2 * PER_DAY), (50, PER_DAY)), ((8, 100),))  # routers and samples
+DAYS, TRACKED = sized((7, PER_DAY), (0.5, 40))
 
 
 def cyclic_traffic(routing, samples):
@@ -40,9 +43,9 @@ def cyclic_traffic(routing, samples):
 
 
 def cases():
-    abilene = measured_backbone("abilene").first_days(7)
+    abilene = measured_backbone("abilene").first_days(DAYS)
     yield "Abilene, measured", abilene.loads().to_numpy(), build_routing(abilene.topology).matrix
-    for routers, samples in ((20, 2 * PER_DAY), (50, PER_DAY)):
+    for routers, samples in RANDOM_NETWORKS:
         routing = random_network(routers).matrix
         yield f"{routers} routers", cyclic_traffic(routing, samples), routing
 
@@ -61,40 +64,39 @@ def compare(data, routing):
             assert low_rank_plus_sparse(data, routing, *weights, max_iterations=iterations).objective <= goal
 
     iterations, _ = race(admm(problem, 1e-6), arrived)
-    seconds = best_seconds(stopped_on_arrival, 5)
-    certified = best_seconds(lambda: low_rank_plus_sparse(data, routing, *weights, tolerance=ACCURACY), 5)
-    apg_iterations, apg_seconds = race(accelerated_proximal_gradient(problem), arrived)
     return {
-        "samples, links, flows": f"{len(data)}, {routing.shape[0]}, {routing.shape[1]}",
-        "APG iterations": apg_iterations,
-        "APG s": apg_seconds,
-        "iterations": iterations,
-        "s": seconds,
-        "certified s": certified,
-        "times sooner": apg_seconds / seconds,
-        "certified": apg_seconds / certified,
+        "APG": race(accelerated_proximal_gradient(problem), arrived)[1],
+        "ours": best_seconds(stopped_on_arrival, 5),
+        "certified": best_seconds(lambda: low_rank_plus_sparse(data, routing, *weights, tolerance=ACCURACY), 5),
     }
 
 
-def larger_problems():
-    topology = read_topology(DATA / "topologies" / "rocketfuel-79.csv")
-    loads = simulate(topology, days=7).loads
+def larger_problem():
+    topology = rocketfuel(79)
+    loads = simulate(topology, days=DAYS).loads
     data, routing = loads.to_numpy(), build_routing(topology, list(loads)).matrix
-    seconds = best_seconds(lambda: print(low_rank_plus_sparse(data, routing).convergence), 1)
-    print(f"A simulated week on rocketfuel-79, {(*data.shape, routing.shape[1])}, by default: {seconds:.1f} s")
-    tracker = LowRankTracker.from_warm_up(data[:PER_DAY], routing)
-    seconds = best_seconds(lambda: [tracker.update(sample) for sample in data[PER_DAY : 2 * PER_DAY]], 1)
-    print(f"The tracker on its second day: {1e3 * seconds / PER_DAY:.1f} ms a sample")
+    whole = best_seconds(lambda: low_rank_plus_sparse(data, routing), 1)
+    tracker = LowRankTracker.from_warm_up(data[:TRACKED], routing)
+    online = best_seconds(lambda: [tracker.update(sample) for sample in data[TRACKED : 2 * TRACKED]], 1)
+    print(
+        f"On 79 routers, {len(data):,} samples of {routing.shape[0]} counters and {routing.shape[1]:,} flows take "
+        f"{seconds(whole)} with the defaults.\nThe tracker takes {seconds(online / TRACKED)} a sample there."
+    )
 
 
 def main() -> None:
-    table = pd.DataFrame.from_dict({name: compare(data, routing) for name, data, routing in cases()}, orient="index")
-    print(table.to_string(float_format="%.4g"))
-    sooner, certified = (statistics.geometric_mean(table[column]) for column in ("times sooner", "certified"))
-    print(f"Geometric mean: {sooner:.0f} times sooner (target 100); {certified:.0f} with the certificate")
-    larger_problems()
+    rows, gains = [], []
+    for name, data, routing in cases():
+        spent = compare(data, routing)
+        gains.append(
+            {"times as fast": spent["APG"] / spent["ours"], "when certified": spent["APG"] / spent["certified"]}
+        )
+        shape = dict(zip(("samples", "links", "flows"), map("{:,}".format, (len(data), *routing.shape)), strict=True))
+        rows.append({"case": name, **shape, **pd.Series(spent).map(seconds), **pd.Series(gains[-1]).map(figure)})
+    mean = pd.DataFrame(gains).apply(statistics.geometric_mean)
+    show([*rows, {"case": "Geometric mean", **mean.map(figure), "target": target(f"{AIM}×", mean.iloc[0] >= AIM)}])
+    larger_problem()
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+    main()

@@ -1,13 +1,15 @@
-"""How well each detector ranks the labelled outliers, as AUC: `python -m benchmarks.outlier_ranking [--robpy]`.
+"""How well each detector ranks the labelled outliers, as AUC.
 
 The first tables are from ODDS and UCI, through ADBench. The others are scikit-learn's, with one class made rare, and
 planted ones. Every detector runs with its defaults, on standardised columns where it does not scale them itself.
 """
 
-import sys
 import warnings
+from collections import Counter
 from functools import partial
+from itertools import islice
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from sklearn import datasets
@@ -16,20 +18,25 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
-from threadpoolctl import threadpool_limits
 
-from benchmarks.data import DATA
+from benchmarks.data import public
+from benchmarks.robust_peers import robpca
 from benchmarks.robust_planted import planted_table
+from benchmarks.settings import sized
+from benchmarks.tables import fixed, seconds, show
 from benchmarks.timing import timed
 from netcartography import RobustPCA
 
-RARE = 0.05
+RARE, EVERY = 0.05, sized(1, 7)
+OURS, PUBLIC = "`RobustPCA`", "from ODDS and UCI, through ADBench"
+
+auc = partial(fixed, decimals=3)
 
 
 def tables():
-    for file in sorted((DATA / "outliers").glob("*.npz")):
+    for file in sorted(public("outliers").glob("*.npz")):
         saved = np.load(file)
-        yield "public", file.stem, saved["X"], saved["y"] == 1
+        yield PUBLIC, file.stem, saved["X"], saved["y"] == 1
     random = np.random.default_rng(0)
     for name in ("iris", "wine", "breast_cancer", "digits"):
         data, classes = getattr(datasets, f"load_{name}")(return_X_y=True)
@@ -37,7 +44,7 @@ def tables():
             usual = data[classes != rare]
             chosen = random.permutation(data[classes == rare])[: int(RARE * len(usual))]
             yield (
-                "rare class",
+                "of scikit-learn's, with one class made rare",
                 f"{name} {rare}",
                 np.vstack([usual, chosen]),
                 np.arange(len(usual) + len(chosen)) >= len(usual),
@@ -46,7 +53,7 @@ def tables():
         table = planted_table(
             1000, 30, 4, noise=0.5, errors=errors, size=size, share=0.005 if errors == "cells" else 0.15
         )
-        yield "planted", errors, table.data, table.outlying
+        yield "planted, with errors close to the noise", errors, table.data, table.outlying
 
 
 def plain_pca(data):
@@ -57,41 +64,47 @@ def plain_pca(data):
 
 def robpy(data):
     """The larger of ROBPCA's two distances, each over its cutoff, as in ours."""
-    import matplotlib.pyplot as plt
-
-    from benchmarks.robust_peers import robpca
-
     within, off, within_cutoff, off_cutoff = robpca(data).plot_outlier_map(data, return_distances=True)
     plt.close()
     return np.maximum(within / within_cutoff, off / off_cutoff)
 
 
 DETECTORS = {
-    "RobustPCA": lambda data: -RobustPCA().fit(data).score_samples(data),
-    "PCA": plain_pca,
+    OURS: lambda data: -RobustPCA().fit(data).score_samples(data),
+    "robpy": robpy,
+    "`MinCovDet`": lambda data: MinCovDet(random_state=0).fit(data).mahalanobis(data),
     "isolation forest": lambda data: -IsolationForest(random_state=0).fit(data).score_samples(data),
-    "MinCovDet": lambda data: MinCovDet(random_state=0).fit(data).mahalanobis(data),
+    "PCA": plain_pca,
 }
 
 
 def main() -> None:
-    detectors = DETECTORS | ({"robpy": robpy} if "--robpy" in sys.argv else {})
-    results = []
-    for group, name, data, outlying in tables():
+    results, failures = [], Counter()
+    for group, name, data, outlying in islice(tables(), 0, None, EVERY):
         varied = scale(data[:, data.std(axis=0) > 0])
-        for detector, run in detectors.items():
+        for detector, run in DETECTORS.items():
             try:
-                scores, seconds = timed(partial(run, data if detector == "RobustPCA" else varied), repeats=1)
-                results.append((group, name, detector, roc_auc_score(outlying, scores), seconds))
-            except (ValueError, np.linalg.LinAlgError) as error:
-                print(f"{detector} failed on {name}: {error}", file=sys.stderr)
+                scores, spent = timed(partial(run, data if detector == OURS else varied), repeats=1)
+                results.append((group, name, detector, roc_auc_score(outlying, scores), spent))
+            except (ValueError, np.linalg.LinAlgError):
+                if detector == OURS:
+                    raise
+                failures[detector] += 1
     frame = pd.DataFrame(results, columns=["group", "table", "detector", "auc", "seconds"])
-    auc = frame.pivot_table("auc", ["group", "table"], "detector", sort=False)
-    print(auc.round(3).to_string(), "\nMean AUC, of the tables on which a detector ran", sep="\n")
-    print(auc.groupby("group", sort=False).mean().round(3).to_string(), "\nCPU seconds in all", sep="\n")
-    print(frame.pivot_table("seconds", "group", "detector", "sum", sort=False).round(2).to_string())
+    rows = [
+        {
+            "tables": f"{found['table'].nunique()} {group}",
+            **found.groupby("detector", sort=False)["auc"].mean().map(auc),
+        }
+        for group, found in frame.groupby("group", sort=False)
+    ]
+    show([*rows, {"tables": "Time for all", **frame.groupby("detector")["seconds"].sum().map(seconds)}])
+    worst = frame[(frame["detector"] == OURS) & (frame["group"] == PUBLIC)].sort_values("auc").iloc[0]
+    print(f"Our worst in the first row is {worst['table']}, at {auc(worst['auc'])}.")
+    for detector, count in failures.items():
+        print(f"{detector} failed on {count} of the tables, which its figures leave out.")
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"):
         main()

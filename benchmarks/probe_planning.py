@@ -1,16 +1,26 @@
-"""How many planned probes match the error of random ones: `python -m benchmarks.probe_planning`.
+"""How many planned probes match the error of random ones.
 
 The errors are those of `delays` on simulated queues, over all the paths; a probed path counts with no error.
 """
+
+from itertools import product
 
 import numpy as np
 
 import netcartography as nc
 from benchmarks.delay_scenes import Scene, queueing, random_backbone
+from benchmarks.settings import sized
+from benchmarks.tables import fixed, show
 from netcartography.methods.delays.routed import smooth_delays
 
-STEPS, HISTORY, ROUNDS, DRAWS = 200, 100, 25, 3
+ROUTERS, STEPS, HISTORY, ROUNDS, DRAWS = sized((20, 200, 100, 25, 3), (10, 30, 15, 5, 1))
 SHARES = np.array([0.125, 0.25, 0.5, 1, 2])  # budgets, in probes per link
+# Whether the same paths are probed in every round, and whether the plan is made from earlier probes.
+PLANS = {
+    "A standing set, against a standing random set": (True, False),
+    "A rotation, against fresh random paths in each round": (False, False),
+    "A rotation planned from the history, against the same": (False, True),
+}
 
 
 def error(scene: Scene, probed: np.ndarray) -> float:
@@ -33,36 +43,28 @@ def planned(scene: Scene, budget: int, method: str, rounds: int, history: np.nda
     return probed if history is None else np.vstack([history[:HISTORY], probed[HISTORY:]])
 
 
-def compare(scene: Scene, title: str, standing: bool, with_history: bool) -> None:
-    budgets = (SHARES * scene.paths.routes.links).astype(int)
-    rounds = 1 if standing else ROUNDS
-    errors = {
-        "random": [
-            np.mean([error(scene, at_random(scene, k, seed, standing)) for seed in range(DRAWS)]) for k in budgets
-        ]
-    }
-    for method in ("variance", "determinant"):
-        errors[method] = [
-            error(
-                scene, planned(scene, int(k), method, rounds, at_random(scene, k, 0, False) if with_history else None)
-            )
-            for k in budgets
-        ]
-    print(f"{title}\n  {'probes a round':<14}", *(f"{budget:7}" for budget in budgets))
-    for name, row in errors.items():
-        print(f"  {name:<14}", *(f"{value:7.4f}" for value in row))
-    for method in ("variance", "determinant"):
-        falling = -np.log(np.minimum.accumulate(errors[method]))
-        needed = np.exp(np.interp(-np.log(errors["random"]), falling, np.log(budgets), np.nan, np.nan))
-        print(f"  {method} needs this share of the random probes:", *(f"{share:.2f}" for share in needed / budgets))
+def random_errors(scene: Scene, budgets: np.ndarray, standing: bool) -> list[float]:
+    return [np.mean([error(scene, at_random(scene, k, seed, standing)) for seed in range(DRAWS)]) for k in budgets]
+
+
+def shares_needed(budgets: np.ndarray, planned_errors: list[float], random: list[float]) -> np.ndarray:
+    """Interpolated between the budgets, and NaN beyond them."""
+    falling = -np.log(np.minimum.accumulate(planned_errors))
+    return np.exp(np.interp(-np.log(random), falling, np.log(budgets), np.nan, np.nan)) / budgets
 
 
 def main() -> None:
-    scene = queueing(random_backbone(20, seed=1), STEPS, seed=1)
-    print(f"{len(scene.paths)} paths, {scene.paths.routes.links} links; the aim is a share of 0.5")
-    compare(scene, "The same paths in every round, planned before any probe", True, False)
-    compare(scene, "Other paths in each round, planned before any probe", False, False)
-    compare(scene, "Other paths in each round, planned from the history", False, True)
+    scene = queueing(random_backbone(ROUTERS, seed=1), STEPS, seed=1)
+    budgets, rows = (SHARES * scene.paths.routes.links).astype(int), []
+    random = {standing: random_errors(scene, budgets, standing) for standing in (True, False)}
+    for (plan, (standing, with_history)), method in product(PLANS.items(), ("variance", "determinant")):
+        histories = {int(k): at_random(scene, k, 0, False) if with_history else None for k in budgets}
+        rounds = 1 if standing else ROUNDS
+        errors = [error(scene, planned(scene, k, method, rounds, history)) for k, history in histories.items()]
+        shares = map(fixed, shares_needed(budgets, errors, random[standing]))
+        rows.append({"plan": plan, "`--method`": f"`{method}`"} | dict(zip(map(str, budgets), shares, strict=True)))
+    size = f"{len(scene.paths)} paths on {scene.paths.routes.links} links"
+    show(rows, f"{size}. A column is a number of random probes a round; a dash is beyond the budgets that were tried.")
 
 
 if __name__ == "__main__":

@@ -1,19 +1,18 @@
-"""Principal component pursuit against `pyrpca` and `rpca`: `python -m benchmarks.pursuit_speed [CASE ...]`.
+"""Principal component pursuit against `pyrpca` and `rpca`.
 
-A case is the side of a square matrix, or `video`. Every side is charged for a whole call. `pyrpca` is not told the
-rank, and then neither are we; `rpca` is told it, and then so are we.
+Every side is charged for a whole call. `pyrpca` is not told the rank, and then neither are we; `rpca` is told it, and
+then so are we.
 
 A square has a planted rank of 5% of its side, and gross errors in 5% of its entries, uniform within five times an
 entry's size. Our tolerance is the default, or the first power of ten below it at which our low-rank part is as close to
 the truth as the peer's.
 
 The video has no truth. We are stopped at the first iteration whose rank, residual and objective are each no higher than
-the peer's. `default s` is our time when left to stop by ourselves.
+the peer's.
 """
 
 import contextlib
 import io
-import sys
 import warnings
 from functools import partial
 
@@ -21,11 +20,12 @@ import numpy as np
 import pandas as pd
 from pyrpca import rpca_pcp_ialm
 from rpca import RobustPCA
-from threadpoolctl import threadpool_limits
 
-from benchmarks.data import DATA
+from benchmarks.data import public
 from benchmarks.planted import plant, relative_error
-from benchmarks.timing import race, timed
+from benchmarks.settings import sized
+from benchmarks.tables import gain, seconds, show
+from benchmarks.timing import best_seconds, race, timed
 from netcartography.errors import ConvergenceWarning
 from netcartography.methods import principal_component_pursuit
 from netcartography.methods.low_rank.admm import admm
@@ -33,6 +33,7 @@ from netcartography.methods.low_rank.batch import TOLERANCE, scaled_problem
 
 TARGETS = {"pyrpca": 10, "rpca": 2}
 GROSS, VIDEO_RANK = 5, 3
+SIDES, FRAMES = sized(((500, 2000), np.s_[:]), ((100,), np.s_[::3, ::4, ::4]))
 
 
 def with_pyrpca(data):
@@ -47,8 +48,8 @@ def with_rpca(data, components, tolerance):
     return model.low_rank_ + model.mean_, model.sparse_
 
 
-def speed(peer, peer_seconds, seconds):
-    return {"peer s": peer_seconds, "s": seconds, "times as fast": peer_seconds / seconds, "target": TARGETS[peer]}
+def speed(peer, theirs, ours):
+    return {"peer's time": seconds(theirs), "our time": seconds(ours), **gain(theirs, ours, TARGETS[peer])}
 
 
 def square(side):
@@ -65,8 +66,13 @@ def square(side):
             ours = partial(principal_component_pursuit, data, rank=given_rank, tolerance=tolerance)
             if (error := relative_error(ours().low_rank, truth)) <= peer_error:
                 break
-        errors = {"peer error": peer_error, "error": error, "tolerance": tolerance}
-        yield peer, errors | speed(peer, peer_seconds, timed(ours, repeats)[1])
+        row = {
+            "side": f"{side:,}",
+            "peer": f"`{peer}`",
+            "peer's error": f"{peer_error:.0e}",
+            "our error": f"{error:.0e}",
+        }
+        yield row | speed(peer, peer_seconds, best_seconds(ours, repeats))
 
 
 def quality(data, low_rank, sparse):
@@ -88,8 +94,7 @@ def iterations_to_match(data, rank, goal):
     return race(admm(problem, TOLERANCE), arrived, limit=60)[0]
 
 
-def video():
-    frames = np.load(DATA / "tables" / "shop-video.npz")["frames"]
+def video(frames):
     data = frames.reshape(len(frames), -1).astype(float)
     peers = {
         "pyrpca": (with_pyrpca, None),
@@ -100,23 +105,20 @@ def video():
         goal = quality(data, *parts)
         iterations = iterations_to_match(data, rank, goal)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fit, seconds = timed(partial(principal_component_pursuit, data, rank=rank, max_iterations=iterations))
+            fit, spent = timed(partial(principal_component_pursuit, data, rank=rank, max_iterations=iterations))
         reached = quality(data, fit.low_rank, fit.sparse)
         assert (reached <= goal).all(), (reached, goal)
-        default, default_seconds = timed(partial(principal_component_pursuit, data, rank=rank), 1)
-        row = goal.add_prefix("peer ").to_dict() | reached.to_dict() | speed(peer, peer_seconds, seconds)
-        yield peer, row | {"default s": default_seconds, "default objective": default.objective}
+        default = best_seconds(partial(principal_component_pursuit, data, rank=rank), 1)
+        ranks = {"peer": f"`{peer}`", "peer's rank": int(goal["rank"]), "our rank": int(reached["rank"])}
+        yield ranks | speed(peer, peer_seconds, spent) | {"with the defaults": seconds(default)}
 
 
-def main(*cases: str) -> None:
-    warm_up = plant(np.eye(100), 100, 3, 0.02).data
-    principal_component_pursuit(warm_up, rank=3)
-    for case in cases or ("500", "2000", "video"):
-        table = pd.DataFrame(dict(video() if case == "video" else square(int(case))))
-        table = table.map(lambda value: f"{value:.0f}" if value > 1e3 else f"{value:.3g}")
-        print(table.rename_axis(columns=case).to_string(), end="\n\n", flush=True)
+def main() -> None:
+    frames = np.load(public("tables/shop-video.npz"))["frames"][FRAMES]
+    principal_component_pursuit(plant(np.eye(100), 100, 3, 0.02).data, rank=3)  # compiles, off the clock
+    show((row for side in SIDES for row in square(side)), "The squares.")
+    show(video(frames), "The video: {} frames of {} × {}.".format(*frames.shape))
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main(*sys.argv[1:])
+    main()

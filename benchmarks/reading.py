@@ -1,45 +1,33 @@
-"""Reading ten million values, beside pandas.read_csv, and writing a week of demands. One thread on both sides."""
+"""Reading ten million values, beside pandas.read_csv."""
 
 import tempfile
-import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 import netcartography as nc
+from benchmarks.settings import sized
+from benchmarks.tables import figure, seconds, show
+from benchmarks.timing import best_seconds
 from netcartography.io.output import write_outputs
 
-REPEATS = 3
+SAMPLES, COUNTERS = sized((20_000, 500), (1000, 20))
 
 
-def best_times(*jobs):
-    """The least CPU time of each job, with the jobs taking turns."""
-    seconds = np.zeros((REPEATS, len(jobs)))
-    for repeat, (number, job) in ((repeat, each) for repeat in range(REPEATS) for each in enumerate(jobs)):
-        start = time.process_time()
-        job()
-        seconds[repeat, number] = time.process_time() - start
-    return seconds.min(axis=0)
-
-
-def rates(samples, counters):
+def rates(samples=SAMPLES, counters=COUNTERS):
     times = pd.date_range("2024-03-01", periods=samples, freq="5min", tz="UTC", name="time")
     values = np.random.default_rng(0).lognormal(20, 1, (samples, counters))
     return pd.DataFrame(values, times, [f"r{number}->r{number + 1}" for number in range(counters)])
 
 
 def cases():
-    yield "wide, 20,000 x 500, whole numbers", rates(20_000, 500).round(), {}
-    yield "wide, 20,000 x 500, 17 digits", rates(20_000, 500), {}
-    yield "wide, 2,000 x 5,000, whole numbers", rates(2000, 5000).round(), {}
-    yield "wide, 20,000 x 500, raw counters", (rates(20_000, 500) * 37.5).cumsum().round(), {"counters": True}
-    yield (
-        "long, 10,000,000 rows",
-        rates(20_000, 500).round().rename_axis(columns="counter").stack().rename("value").reset_index(),
-        {},
-    )
+    wide, wider = f"Wide, {SAMPLES:,} × {COUNTERS:,}", (SAMPLES // 10, 10 * COUNTERS)
+    yield f"{wide}, whole numbers", rates().round(), {}
+    yield f"{wide}, 17 digits", rates(), {}
+    yield f"Wide, {wider[0]:,} × {wider[1]:,}, whole numbers", rates(*wider).round(), {}
+    yield f"{wide}, raw counters", (rates() * 37.5).cumsum().round(), {"counters": True}
+    long = rates().round().rename_axis(columns="counter").stack().rename("value").reset_index()
+    yield f"Long, {len(long):,} rows", long, {}
 
 
 def refuse(path):
@@ -50,25 +38,23 @@ def refuse(path):
     raise AssertionError(f"{path} was accepted")
 
 
+def compare(folder, name, table, options):
+    [path] = write_outputs(folder, {"loads": table})
+    ours, theirs = best_seconds(lambda: nc.read_loads(path, **options)), best_seconds(lambda: pd.read_csv(path))
+    return {
+        "file": name,
+        "`read_loads`": seconds(ours),
+        "`pandas.read_csv`": seconds(theirs),
+        "ours over theirs": figure(ours / theirs),
+    }
+
+
 def main():
-    pa.set_cpu_count(1)
     with tempfile.TemporaryDirectory() as folder:
-        print(f"{'file':<38}{'read_loads':>11}{'read_csv':>10}{'ratio':>7}")
-        for name, table, options in cases():
-            [path] = write_outputs(folder, {"loads": table})
-            ours, theirs = best_times(
-                lambda path=path, options=options: nc.read_loads(path, **options), lambda path=path: pd.read_csv(path)
-            )
-            print(f"{name:<38}{ours:>9.2f} s{theirs:>8.2f} s{ours / theirs:>7.2f}")
-        misdated = (
-            rates(20_000, 500).round().rename(index={pd.Timestamp("2024-03-02T00:00Z"): pd.Timestamp(0, tz="UTC")})
-        )
+        show(compare(folder, *case) for case in cases())
+        misdated = rates().round().rename(index={pd.Timestamp("2024-03-02T00:00Z"): pd.Timestamp(0, tz="UTC")})
         [path] = write_outputs(folder, {"loads": misdated})
-        print(f"refusing 20,000 x 500 with one time in 1970: {best_times(lambda: refuse(path))[0]:.2f} s")
-        for name, demands in (("whole numbers", rates(2016, 6162).round()), ("17 digits", rates(2016, 6162))):
-            [seconds] = best_times(lambda demands=demands: write_outputs(folder, {"demands": demands}))
-            size = Path(folder, "demands.csv").stat().st_size
-            print(f"writing 2,016 x 6,162, {name}: {seconds:.2f} s, {size / 1e6:.0f} MB")
+        print(f"With one time in 1970, the first file is refused in {seconds(best_seconds(lambda: refuse(path)))}.")
 
 
 if __name__ == "__main__":

@@ -1,19 +1,18 @@
-"""Where the noise-free problem recovers a planted solution: `python -m benchmarks.recovery_region [PICTURE]`."""
+"""Where the noise-free problem recovers a planted solution."""
 
-import sys
 import warnings
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
-from threadpoolctl import threadpool_limits
 
 from benchmarks.planted import orthonormal_rows, plant, random_network, relative_error
+from benchmarks.settings import picture, sized
+from benchmarks.tables import show
 from netcartography.errors import ConvergenceWarning
 from netcartography.methods import principal_component_pursuit
 
-SAMPLES, TRIALS = 120, 3
-RANKS = (1, 2, 3, 5, 7, 10, 14)
+SAMPLES, TRIALS = 120, sized(3, 1)
+RANKS = sized((1, 2, 3, 5, 7, 10, 14), (3, 14))
 DENSITIES = (0.002, 0.005, 0.01, 0.02, 0.04, 0.07, 0.11, 0.16, 0.22)
 EXACT = 1e-6
 
@@ -64,17 +63,18 @@ def draw(regions, path):
     figure.savefig(path, dpi=90)
 
 
-def main(picture: str = "docs/images/recovery-region.png") -> None:
+def densest(shares):
+    """For each rank, the highest density up to which most trials recover both parts."""
+    highest = (np.cumprod(shares[..., 1] > 0.5, axis=0) * np.array(DENSITIES)[:, None]).max(axis=0)
+    return {f"rank {rank}": f"{100 * each:g}%" if each else "none" for rank, each in zip(RANKS, highest, strict=True)}
+
+
+def main() -> None:
     regions = {name: region(routing) for name, routing in routings()}
-    densest = {
-        name: (np.cumprod(shares[..., 1] > 0.5, axis=0) * np.array(DENSITIES)[:, None]).max(axis=0) * 100
-        for name, shares in regions.items()
-    }
-    print("The highest density of anomalies, in percent, up to which most trials recover both parts:")
-    print(pd.DataFrame(densest, pd.Index(RANKS, name="rank")).T.to_string(float_format="%.3g"))
-    draw(regions, picture)
+    rows = ({"routing": name.capitalize(), **densest(shares)} for name, shares in regions.items())
+    show(rows, "The highest density of anomalies up to which most trials recover both parts.")
+    draw(regions, picture("recovery-region.png"))
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main(*sys.argv[1:])
+    main()

@@ -1,12 +1,14 @@
-"""How simulated traffic compares with measured traffic on the same topology: `python -m benchmarks.simulation`."""
+"""How simulated traffic compares with measured traffic on the same topology."""
 
 import numpy as np
 import pandas as pd
 
 import netcartography as nc
-from benchmarks.data import measured_backbone
+from benchmarks.data import NETWORKS, measured_backbone
+from benchmarks.settings import sized
+from benchmarks.tables import figure, show
 
-SEEDS = 9
+SEEDS = sized(9, 1)
 
 
 def statistics(topology: nc.Topology, table: pd.DataFrame) -> dict[str, float]:
@@ -35,8 +37,8 @@ def statistics(topology: nc.Topology, table: pd.DataFrame) -> dict[str, float]:
 
 def main() -> None:
     columns = {}
-    for name in ("abilene", "geant"):
-        measured = measured_backbone(name).first_days(7)
+    for network, name in NETWORKS.items():
+        measured = measured_backbone(network).first_days(7)
         calm = {
             "step": measured.flows.index[1] - measured.flows.index[0],
             "incidents_per_day": 0,
@@ -45,7 +47,8 @@ def main() -> None:
         weeks = (nc.simulate(measured.topology, seed=seed, **calm) for seed in range(SEEDS))
         columns[name] = statistics(measured.topology, measured.flows)
         columns[f"{name}, simulated"] = pd.DataFrame(statistics(measured.topology, w.flows) for w in weeks).median()
-    print(pd.DataFrame(columns).to_string(float_format="%.3f"))
+    table = pd.DataFrame(columns).map(figure)
+    show({"property": name.capitalize(), **row} for name, row in table.iterrows())
 
 
 if __name__ == "__main__":

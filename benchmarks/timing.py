@@ -1,4 +1,4 @@
-"""Clocks for comparing solvers. Both sides run in one process, on one thread, and are charged their CPU time."""
+"""Clocks for comparing solvers. Both sides run in one process, and are charged their CPU time."""
 
 import math
 import time

@@ -1,91 +1,93 @@
 """The live service: its memory over a long replay, and how soon it answers while it catches up on a large network."""
 
-import argparse
+import socket
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import requests
 
 import netcartography as nc
-from benchmarks.data import DATA
+from benchmarks.data import rocketfuel
+from benchmarks.settings import sized
+from benchmarks.tables import memory, seconds, show
 from netcartography.io.topology_csv import topology_table
 from netcartography.service.config import Config
+from netcartography.service.demo import looped
 from netcartography.service.service import Service
 from netcartography.service.store import DATABASE, open_store
 from netcartography.service.watcher import Watcher
 from netcartography.simulation.abilene import abilene
 
-SAMPLES, POLL = 100_000, 100
-PORT = 9811
+SAMPLES, REPORTS = sized(32_000, 400), 4  # the last is past the 90 days for which incidents are kept
+POLL, REDRAW = 100, sized(2_000, 200)  # samples
+HISTORY, PATIENCE = pd.Timedelta(hours=sized(48, 4)), 600
 
 
-def resident_megabytes(process: str = "self") -> float:
-    return int(Path(f"/proc/{process}/statm").read_text().split()[1]) * 4096 / 1e6
-
-
-def replay(folder: Path) -> None:
-    """A simulated four weeks, over and over, a hundred samples to a poll."""
+def replay(folder: Path) -> Iterator[dict[str, str]]:
+    """A simulated four weeks, over and over."""
     topology_table(abilene()).to_csv(folder / "topology.csv", index=False)
     config = Config.model_validate({"topology": "topology.csv", "loads": {"source": ""}}, context=folder)
     loads = nc.simulate(abilene(), days=28).loads
     first = now = loads.index[0]
-
-    def feed(_, since, until):
-        times = pd.date_range(max(since, first), until, freq=config.step)
-        return loads.iloc[np.asarray((times - first) // config.step) % len(loads)].set_axis(times)
-
     with open_store(config.state) as store:
-        service = Service(Watcher(config, store, feed, lambda: now))
+        service = Service(Watcher(config, store, looped(loads), lambda: now))
         for sample in range(POLL, SAMPLES + 1, POLL):
             now = first + sample * config.step
             service.watcher.poll()
-            if sample % 1000 == 0:
+            if sample % REDRAW == 0:
                 service.refresh_view()
-            if sample % 10_000 == 0:
+            if sample % (SAMPLES // REPORTS) == 0:
                 assert not service.watcher.troubles and service.watcher.snapshot.newest == now - config.step
-                stored = (
-                    f"{(config.state / DATABASE).stat().st_size / 1e6:.1f} MB stored, {len(store.records())} incidents"
-                )
-                print(f"{sample:7,} samples: {resident_megabytes():.0f} MB resident, {stored}", flush=True)
+                yield {
+                    f"samples replayed on {len(abilene().nodes)} routers": f"{sample:,}",
+                    "memory": memory(psutil.Process().memory_info().rss),
+                    "state on disk": memory((config.state / DATABASE).stat().st_size),
+                    "incidents kept": f"{len(store.records()):,}",
+                }
 
 
-def answer_times(folder: Path) -> None:
-    topology = nc.read_topology(path := DATA / "topologies" / "rocketfuel-79.csv")
-    start = pd.Timestamp.now("UTC").floor("5min") - pd.Timedelta("2D")
-    nc.simulate(topology, days=2, start=start.isoformat()).loads.to_csv(folder / "loads.csv")
-    (folder / "watch.toml").write_text(f'topology = "{path}"\n[loads]\nsource = "loads.csv"\n[server]\nport = {PORT}')
+def first_start(folder: Path, topology: nc.Topology) -> Iterator[dict[str, str]]:
+    start = pd.Timestamp.now("UTC").floor("5min") - HISTORY
+    loads = nc.simulate(topology, days=HISTORY / pd.Timedelta("1D"), start=start.isoformat()).loads
+    loads.to_csv(folder / "loads.csv")
+    topology_table(topology).to_csv(folder / "topology.csv", index=False)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    settings = f'topology = "topology.csv"\nloads.source = "loads.csv"\nserver.port = {port}'
+    (folder / "watch.toml").write_text(settings)
     waits, began = [], time.perf_counter()
     with subprocess.Popen([sys.executable, "-m", "netcartography", "watch", folder / "watch.toml"]) as service:
         try:
             status = {"state": "starting"}
             while status["state"] == "starting" or status["drawn"] != status["newest_sample"]:
                 time.sleep(0.1)
-                assert service.poll() is None
+                assert service.poll() is None and time.perf_counter() - began < PATIENCE
                 with suppress(requests.ConnectionError):
                     asked = time.perf_counter()
-                    status = requests.get(f"http://127.0.0.1:{PORT}/page/status", timeout=60).json()
-                    waits.append(1000 * (time.perf_counter() - asked))
-            memory = resident_megabytes(str(service.pid))
+                    status = requests.get(f"http://127.0.0.1:{port}/page/status", timeout=60).json()
+                    waits.append(time.perf_counter() - asked)
+            assert status["newest_sample"], status
+            yield {
+                "first start": f"{len(loads)} samples of {len(topology.nodes)} routers",
+                "until the page is drawn": seconds(time.perf_counter() - began),
+                "memory": memory(psutil.Process(service.pid).memory_info().rss),
+                "median answer meanwhile": seconds(np.median(waits)),
+                "slowest answer": seconds(max(waits)),
+            }
         finally:
             service.terminate()
-    middle, slow, worst = np.quantile(waits, [0.5, 0.99, 1])
-    print(f"79 routers: two days of history in {time.perf_counter() - began:.0f} s and {memory:.0f} MB")
-    print(f"Meanwhile {len(waits)} answers took {middle:.0f} ms (median), {slow:.0f} ms (99%), {worst:.0f} ms (worst)")
-
-
-def main() -> None:
-    parts = {"memory": replay, "answers": answer_times}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=parts)
-    with tempfile.TemporaryDirectory() as folder:
-        parts[parser.parse_args().part](Path(folder))
 
 
 if __name__ == "__main__":
-    main()
+    large = rocketfuel(79)
+    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
+        show(replay(Path(one)))
+        show(first_start(Path(other), large))

@@ -10,14 +10,26 @@ import pandas as pd
 from netcartography.io.topology_csv import topology_table
 from netcartography.network.topology import Topology
 from netcartography.service.config import Config
+from netcartography.service.feeds import Feed
 from netcartography.service.serve import serve
 from netcartography.service.watcher import wall_clock
 from netcartography.simulation.abilene import abilene
 from netcartography.simulation.simulate import simulate
 
 SPEED = 150  # a five-minute poll every two seconds
-STEP, HISTORY = pd.Timedelta("5min"), pd.Timedelta("1D")
+HISTORY = pd.Timedelta("1D")
 DAYS = 28  # then the traffic repeats
+
+
+def looped(loads: pd.DataFrame) -> Feed:
+    """A source that begins with these loads, and repeats them for ever."""
+    first, step = loads.index[0], loads.index[1] - loads.index[0]
+
+    def feed(_: Topology, since: pd.Timestamp, until: pd.Timestamp) -> pd.DataFrame:
+        times = pd.date_range(max(since.floor(step), first), until, freq=step)
+        return loads.iloc[np.asarray((times - first) // step) % len(loads)].set_axis(times)
+
+    return feed
 
 
 def serve_demo(port: int) -> None:
@@ -28,11 +40,7 @@ def serve_demo(port: int) -> None:
     def now() -> pd.Timestamp:
         return origin + pd.Timedelta(seconds=SPEED * (time.monotonic() - started))
 
-    def feed(_: Topology, since: pd.Timestamp, until: pd.Timestamp) -> pd.DataFrame:
-        times = pd.date_range(since.floor(STEP), until, freq=STEP)
-        return loads.iloc[np.asarray((times - first) // STEP) % len(loads)].set_axis(times)
-
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         topology_table(abilene()).to_csv(Path(folder) / "topology.csv", index=False)
         settings = {"topology": "topology.csv", "history": "1d", "loads": {"source": ""}, "server": {"port": port}}
-        serve(Config.model_validate(settings, context=folder), feed, now, speed=SPEED)
+        serve(Config.model_validate(settings, context=folder), looped(loads), now, speed=SPEED)
