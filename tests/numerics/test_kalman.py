@@ -40,9 +40,18 @@ def test_smoother_equals_the_joint_gaussian(seed, times, size, sources, lost):
     assert_equals_joint_gaussian(*random_model(seed, times, size, sources, lost))
 
 
+@given(st.integers(0, 999), st.integers(1, 30), st.sampled_from([0.3, 0.9]))
+def test_leaving_out_the_variance_changes_nothing_else(seed, size, lost):
+    model = random_model(seed, 5, size, 9, lost)
+    whole, quick = kalman.smooth(*model), kalman.smooth(*model, with_variance=False)
+    np.testing.assert_allclose(quick.mean, whole.mean, atol=1e-9)
+    np.testing.assert_allclose(quick.steps.information, whole.steps.information, atol=1e-9)
+    np.testing.assert_allclose(quick.spikes.information, whole.spikes.information, atol=1e-9)
+
+
 @pytest.mark.parametrize("stored_rows", [1, 4])
 def test_a_history_too_long_to_store_gives_the_same_answer(monkeypatch, stored_rows):
-    monkeypatch.setattr(kalman, "STORED_BYTES", stored_rows * 16 * 7**2)
+    monkeypatch.setattr(kalman, "STORED_BYTES", stored_rows * 12 * 8**2)
     assert_equals_joint_gaussian(*random_model(0, 11, 7, 9, 0.3))
 
 

@@ -13,15 +13,14 @@ The backward pass is the disturbance smoother of Durbin and Koopman, whose r, N,
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
-from netcartography.numerics.arrays import Floats, Ints
+from netcartography.numerics.arrays import Floats
+from netcartography.numerics.compiling import compiled, subroutine
+from netcartography.numerics.outer_products import OuterProducts, index_sources, project, spread
+from netcartography.numerics.small_matrices import HEIGHT, add_product, aligned_zeros, clear, mirror, padded, sweep
 
 STORED_BYTES = 300e6  # beyond this, the forward pass is run twice in place of being stored
 LEAST_NOISE = 1e-6  # as a share of the predicted variance; bounds the condition number of each update
-WIDE = 24  # a source seen in more columns than this is cheaper in a matrix product than entry by entry
-
-compiled = njit(cache=True, nogil=True, fastmath={"contract", "reassoc"}, error_model="numpy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +37,7 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class Smoothed:
-    """The posterior of the signal. `variance` is given where a reading is missing, and is zero elsewhere."""
+    """The posterior of the signal. `variance` is zero where there is a reading, or if it was not asked for."""
 
     mean: Floats
     variance: Floats
@@ -47,32 +46,45 @@ class Smoothed:
     noise: Evidence
 
 
-def smooth(data: Floats, shapes: Floats, decay: float, steps: Floats, spikes: Floats, noise: Floats) -> Smoothed:
+def smooth(
+    data: Floats,
+    shapes: Floats,
+    decay: float,
+    steps: Floats,
+    spikes: Floats,
+    noise: Floats,
+    *,
+    with_variance: bool = True,
+) -> Smoothed:
     """`steps` and `spikes` are variances of shape (times, sources); `noise` is one of the shape of `data`."""
     times, size = data.shape
     data, steps, spikes, noise = (np.ascontiguousarray(part, float) for part in (data, steps, spikes, noise))
-    sources = _index_sources(shapes)
-    length = int(np.clip(STORED_BYTES / (16 * size**2), 1, times))
-    gains, inverses = np.empty((2, length, size, size))
+    sources, width = index_sources(shapes), padded(size)
+    length = int(np.clip(STORED_BYTES / (12 * width**2), 1, times))
+    gains, inverses = aligned_zeros(length, width, width), np.empty((length, size * (size + 1) // 2))
     variance, level_score, noise_score, noise_information = np.zeros((4, times, size))
     step_information, spike_information = np.empty((2, *steps.shape))
+    model = sources, decay, with_variance, _room(size, sources)
 
     def forward(rows: slice, level: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-        given = (data[rows], steps[rows], spikes[rows], noise[rows])
-        return _filter(*given, sources, decay, level, covariance, gains, inverses, noise_score[rows], variance[rows])
+        given, state = (data[rows], steps[rows], spikes[rows], noise[rows]), (level.copy(), covariance.copy())
+        _filter(*given, *model, *state, gains, inverses, noise_score[rows], variance[rows])
+        return state
 
     stretches = [slice(max(stop - length, 0), stop) for stop in range(times, 0, -length)][::-1]
-    starts = [(np.zeros(size), np.zeros((size, size)))]
+    starts = [(np.zeros(width), np.zeros((width, width)))]
     for rows in stretches[:-1]:
         starts.append(forward(rows, *starts[-1]))
-    r, N = np.zeros(size), np.zeros((size, size))
+    r, N = np.zeros(width), np.zeros((width, width))
     for rows, start in zip(stretches[::-1], starts[::-1], strict=True):
         forward(rows, *start)
         results = (variance, level_score, noise_score, noise_information, step_information, spike_information)
-        _smooth_back(data[rows], sources, decay, r, N, gains, inverses, *(part[rows] for part in results))
+        _smooth_back(data[rows], *model, r, N, gains, inverses, *(part[rows] for part in results))
 
     step_score, spike_score = level_score @ shapes, noise_score @ shapes
-    mean = decaying_sum((steps * step_score) @ shapes.T, decay) + (spikes * spike_score) @ shapes.T
+    mean = (steps * step_score) @ shapes.T
+    _accumulate(mean, decay)
+    mean += (spikes * spike_score) @ shapes.T
     return Smoothed(
         mean,
         np.maximum(variance, 0),
@@ -82,132 +94,59 @@ def smooth(data: Floats, shapes: Floats, decay: float, steps: Floats, spikes: Fl
     )
 
 
-@compiled
-def decaying_sum(values: Floats, decay: float) -> Floats:
-    """total[t] = decay · total[t−1] + values[t]."""
-    total = values.copy()
-    for t in range(1, len(total)):
-        for column in range(total.shape[1]):
-            total[t, column] += decay * total[t - 1, column]
-    return total
+def weigh_rows(data: Floats, shapes: Floats, variance: Floats, noise: Floats) -> Evidence:
+    """The evidence on sources of this `variance` if the rows are independent, each A·source + noise."""
+    scores, information, sources = np.zeros(data.shape), np.empty(variance.shape), index_sources(shapes)
+    data, variance, noise = (np.ascontiguousarray(part, float) for part in (data, variance, noise))
+    _weigh_rows(data, variance, noise, sources, _room(data.shape[1], sources), scores, information)
+    return Evidence(scores @ shapes, information)
 
 
-# The narrow sources: their numbers, where the entries of each begin, and the flat position and value of every entry
-# in the lower triangle of its outer product, with the diagonal halved. Then the wide sources' numbers and shapes.
-_Sources = tuple[Ints, Ints, np.ndarray, Floats, Ints, Floats]
+# What the kernels work in: an order of the columns, a vector, three square matrices, and three of a few rows.
+_Room = tuple[np.ndarray, Floats, Floats, Floats, Floats, Floats, Floats, Floats]
 
 
-def _index_sources(shapes: Floats) -> _Sources:
-    is_wide = np.count_nonzero(shapes, axis=0) > WIDE
-    narrow, wide = np.flatnonzero(~is_wide), np.flatnonzero(is_wide)
-    source, column = np.nonzero(shapes.T[narrow])
-    partners = np.arange(len(source)) - np.searchsorted(source, source) + 1
-    first = np.repeat(np.arange(len(source)), partners)
-    second = first - (np.arange(len(first)) - np.searchsorted(first, first))
-    share = shapes[column, narrow[source]]
-    values = share[first] * share[second] * np.where(first == second, 0.5, 1)
-    positions = (column[first] * len(shapes) + column[second]).astype(np.uint32)
-    begins = np.searchsorted(source[first], np.arange(len(narrow) + 1))
-    return narrow, begins, positions, values, wide, np.ascontiguousarray(shapes.T[wide])
+def _room(size: int, sources: OuterProducts) -> _Room:
+    width = padded(size)
+    one, two, three = aligned_zeros(3, width, width)
+    before, after = aligned_zeros(2, max(HEIGHT, len(sources.wide_shapes)), width)
+    return np.zeros(size, np.uint32), np.zeros(width), one, two, three, before, after, np.zeros((HEIGHT, HEIGHT))
 
 
 @compiled
-def _spread(sources: _Sources, steps: Floats, spikes: Floats, of_steps: Floats, of_spikes: Floats) -> None:
-    """Add A·diag(steps)·Aᵀ and A·diag(spikes)·Aᵀ, each in the form of a matrix H that stands for H + Hᵀ."""
-    narrow, begins, positions, values, wide, wide_shapes = sources
-    size = len(of_steps)
-    if len(wide):
-        weighted = np.empty((2, len(wide), size))
-        for k, source in enumerate(wide):
-            for i in range(size):
-                weighted[0, k, i] = 0.5 * steps[source] * wide_shapes[k, i]
-                weighted[1, k, i] = 0.5 * spikes[source] * wide_shapes[k, i]
-        np.dot(wide_shapes.T, weighted[0], of_steps)
-        np.dot(wide_shapes.T, weighted[1], of_spikes)
-    else:
-        of_steps.fill(0)
-        of_spikes.fill(0)
-    flat_steps, flat_spikes = of_steps.ravel(), of_spikes.ravel()
-    for k, source in enumerate(narrow):
-        step, spike = steps[source], spikes[source]
-        for entry in range(np.uint64(begins[k]), np.uint64(begins[k + 1])):
-            flat_steps[positions[entry]] += step * values[entry]
-            flat_spikes[positions[entry]] += spike * values[entry]
+def _accumulate(values: Floats, decay: float) -> None:
+    for t in range(1, len(values)):
+        for column in range(values.shape[1]):
+            values[t, column] += decay * values[t - 1, column]
 
 
-@compiled
-def _project(sources: _Sources, matrix: Floats, result: Floats) -> None:
-    """The diagonal of Aᵀ·matrix·A, for a symmetric matrix."""
-    narrow, begins, positions, values, wide, wide_shapes = sources
-    flat = matrix.ravel()
-    for k, source in enumerate(narrow):
-        total = 0.0
-        for entry in range(np.uint64(begins[k]), np.uint64(begins[k + 1])):
-            total += flat[positions[entry]] * values[entry]
-        result[source] = 2 * total
-    if len(wide):
-        product = wide_shapes @ matrix
-        for k, source in enumerate(wide):
-            result[source] = _inner(product[k], wide_shapes[k])
-
-
-@compiled
-def _inner(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for i in range(len(left)):
-        total += left[i] * right[i]
-    return total
-
-
-@compiled
-def _invert(matrix: Floats) -> None:
-    """Invert a positive definite matrix in place, by Gauss-Jordan elimination of four rows at a time.
-
-    At these sizes it is several times faster than LAPACK.
-    """
-    size = len(matrix)
-    pivots = np.empty((4, size))
-    for start in range(0, size, 4):
-        count = min(4, size - start)
-        pivots.fill(0)
-        for a in range(count):
-            for j in range(size):
-                pivots[a, j] = matrix[start + a, j]
-        for a in range(count):
-            scale = 1 / pivots[a, start + a]
-            pivots[a, start + a] = 1
-            for j in range(size):
-                pivots[a, j] *= scale
-            for b in range(count):
-                if b != a:
-                    factor, pivots[b, start + a] = pivots[b, start + a], 0.0
-                    for j in range(size):
-                        pivots[b, j] -= factor * pivots[a, j]
-        for i in range(size):
-            row = matrix[i]
-            f0, f1 = row[start], row[start + 1] if count > 1 else 0.0
-            f2, f3 = row[start + 2] if count > 2 else 0.0, row[start + 3] if count > 3 else 0.0
-            for a in range(count):
-                row[start + a] = 0
-            for j in range(size):
-                row[j] -= f0 * pivots[0, j] + f1 * pivots[1, j] + f2 * pivots[2, j] + f3 * pivots[3, j]
-        for a in range(count):
-            for j in range(size):
-                matrix[start + a, j] = pivots[a, j]
-
-
-@compiled
-def _seen_first(readings: Floats) -> tuple[np.ndarray, int]:
-    """The columns with a reading, then the others; and the count of the former."""
-    order, seen, lost = np.empty(len(readings), np.uint32), 0, len(readings)
-    for column, reading in enumerate(readings):
-        if np.isnan(reading):
+@subroutine
+def _seen_first(readings: Floats, order: np.ndarray) -> int:
+    """List the columns with a reading, in order, then the others. Gives the count of the former."""
+    seen, lost = 0, len(readings)
+    for column in range(len(readings)):
+        if np.isnan(readings[column]):
             lost -= 1
             order[lost] = column
         else:
             order[seen] = column
             seen += 1
-    return order, seen
+    return seen
+
+
+@subroutine
+def _condition(covariance: Floats, noise: Floats, seen: int, size: int, room: _Room, swept: Floats) -> None:
+    """Sweep the seen columns out of the lower triangle of the signal's covariance, over the first `size` in order."""
+    order, _, _, _, _, before, after, pivot = room
+    for a in range(size):
+        i = order[a]
+        for b in range(a + 1):
+            j = order[b]
+            swept[a, b] = covariance[i, j] if j < i else covariance[j, i]
+        if a < seen:
+            swept[a, a] += max(noise[i], LEAST_NOISE * swept[a, a])
+    sweep(swept, size, seen, before, after, pivot)
+    mirror(swept, size)
 
 
 @compiled
@@ -216,76 +155,69 @@ def _filter(
     steps: Floats,
     spikes: Floats,
     noise: Floats,
-    sources: _Sources,
+    sources: OuterProducts,
     decay: float,
+    with_variance: bool,
+    room: _Room,
     level: Floats,
-    covariance: Floats,
+    P: Floats,
     gains: Floats,
     inverses: Floats,
     scores: Floats,
     variance: Floats,
-) -> tuple[Floats, Floats]:
-    """Filter from the posterior of the level before the first row, and return it after the last.
+) -> None:
+    """Carry the level's posterior, in place, from before the first row to after the last. P is a lower triangle.
 
-    Rows of `gains[t]` follow `_seen_first`. That of a seen column is its Kalman gain; that of a lost one is the
-    covariance of its signal with the level. `inverses[t]` begins with the inverse covariance of the innovations.
+    The columns of `gains[t]` follow `_seen_first`. That of a seen column is minus its Kalman gain; that of a lost one
+    is minus the covariance of its signal with the level. `inverses[t]` is the lower triangle of the inverse covariance
+    of the innovations, by rows.
     """
-    size = len(level)
-    level, P = level.copy(), covariance.copy()
-    of_steps, of_spikes, rows, explained = P.copy(), P.copy(), P.copy(), np.zeros((size, size))
+    order, score, signal, swept, rows, few_rows, _, _ = room
+    size, width = data.shape[1], len(level)
     for t in range(len(data)):
-        _spread(sources, steps[t], spikes[t], of_steps, of_spikes)
         for i in range(size):
             level[i] *= decay
-            for j in range(size):
-                of_steps[i, j] += 0.5 * decay**2 * (P[i, j] - explained[i, j])
-        for i in range(size):
-            for j in range(size):
-                P[i, j] = of_steps[i, j] + of_steps[j, i]
-        order, seen = _seen_first(data[t])
-        inverse = inverses[t].ravel()[: seen * seen].reshape(seen, seen)
-        cross, innovation, gain = np.empty((size - seen, seen)), np.empty(seen), gains[t]
-        for a, i in enumerate(order):
-            for j in range(size):
-                rows[a, j] = P[i, j]
-            target = inverse[a] if a < seen else cross[a - seen]
-            for b in range(seen):
-                target[b] = P[i, order[b]] + of_spikes[i, order[b]] + of_spikes[order[b], i]
-            if a < seen:
-                inverse[a, a] += max(noise[t, i], LEAST_NOISE * inverse[a, a])
-                innovation[a] = data[t, i] - level[i]
-            else:
-                variance[t, i] = P[i, i] + 2 * of_spikes[i, i]
-        if seen == 0:
-            for i in range(size):
-                for j in range(size):
-                    gain[i, j], explained[i, j] = rows[i, j], 0
-            continue
-        _invert(inverse)
-        np.dot(inverse, rows[:seen], gain[:seen])
-        np.dot(rows[:seen].T, gain[:seen], explained)
+            for j in range(width):
+                P[i, j] *= decay * decay
+        spread(sources, steps[t], P, size, few_rows)
+        mirror(P, size)
+        seen, gain, entry = _seen_first(data[t], order), gains[t], 0
+        for a in range(size):
+            for j in range(width):
+                signal[order[a], j] = rows[a, j] = P[order[a], j]
+        spread(sources, spikes[t], signal, size, few_rows)
+        wanted = size if with_variance else seen
+        _condition(signal, noise[t], seen, wanted, room, swept)
+        clear(gain, size)
+        add_product(gain, 1.0, rows, swept, size, wanted, seen, False)
+        add_product(P, 1.0, gain.T, rows, size, size, seen, True)
         for a in range(seen):
-            scores[t, order[a]] = _inner(inverse[a], innovation)
+            score[a] = 0
+        for a in range(seen):
+            innovation = data[t, order[a]] - level[order[a]]
+            for b in range(seen):
+                score[b] -= innovation * swept[a, b]
+            inverse = inverses[t, entry:]
+            for b in range(a + 1):
+                inverse[b] = -swept[a, b]
+            entry += a + 1
+        for a in range(seen):
+            scores[t, order[a]] = score[a]
+            for j in range(width):
+                level[j] += score[a] * rows[a, j]
+        for a in range(seen, wanted):
+            variance[t, order[a]] = swept[a, a]
             for j in range(size):
-                level[j] += innovation[a] * gain[a, j]
-        if seen < size:
-            np.dot(cross, gain[:seen], gain[seen:])
-            weights = cross @ inverse
-            for a in range(seen, size):
-                variance[t, order[a]] -= _inner(weights[a - seen], cross[a - seen])
-                for j in range(size):
-                    gain[a, j] = rows[a, j] - gain[a, j]
-    for i in range(size):
-        for j in range(size):
-            P[i, j] -= explained[i, j]
-    return level, P
+                gain[j, a] -= rows[a, j]
 
 
 @compiled
 def _smooth_back(
     data: Floats,
-    sources: _Sources,
+    sources: OuterProducts,
     decay: float,
+    with_variance: bool,
+    room: _Room,
     r: Floats,
     N: Floats,
     gains: Floats,
@@ -297,65 +229,70 @@ def _smooth_back(
     step_information: Floats,
     spike_information: Floats,
 ) -> None:
-    """Carry r and N, in place, from after the last row to before the first. Both come in multiplied by the decay."""
-    size = len(r)
-    D, product, half = N.copy(), N.copy(), N.copy()
+    """Carry r and N, in place, from after the last row to before the first."""
+    order, pull, product, carried, D, few_rows, _, _ = room
+    size, width = data.shape[1], len(r)
     for t in range(len(data) - 1, -1, -1):
-        order, seen = _seen_first(data[t])
-        inverse, gain = inverses[t].ravel()[: seen * seen].reshape(seen, seen), gains[t]
-        np.dot(gain, N, product)
-        for a in range(seen, size):
-            variance[t, order[a]] -= _inner(product[a], gain[a])
-        for i in range(size):
-            for j in range(size):
-                D[i, j], half[i, j] = 0, 0.5 * N[i, j]
-        if seen:
-            carried = product[:seen] @ gain[:seen].T
+        seen, gain, entry = _seen_first(data[t], order), gains[t], 0
+        wanted = size if with_variance else seen
+        for a in range(width):
+            pull[a] = 0
+        for j in range(size):
+            r[j] *= decay
+            for a in range(width):
+                pull[a] += r[j] * gain[j, a]
+        clear(product, size)
+        clear(carried, size)
+        clear(D, size)
+        add_product(product, decay * decay, N, gain, size, wanted, size, False)
+        add_product(carried, 1.0, gain, product, wanted, wanted, size, True)
+        for a in range(seen):
+            i, inverse = order[a], inverses[t, entry:]
+            noise_score[t, i] += pull[a]
+            r[i] += noise_score[t, i]
+            for b in range(a + 1):
+                D[i, order[b]] = inverse[b] + carried[a, b]
+            entry += a + 1
+        for a in range(seen, wanted):
+            variance[t, order[a]] -= carried[a, a]
+        clear(carried, size)
+        for j in range(size):
             for a in range(seen):
-                i = order[a]
-                noise_score[t, i] -= _inner(gain[a], r)
-                for b in range(seen):
-                    D[i, order[b]] = inverse[a, b] + carried[a, b]
-                for j in range(size):
-                    half[i, j] += 0.5 * D[i, j] - product[a, j]
+                carried[j, order[a]] = product[j, a]
         for i in range(size):
-            level_score[t, i] = r[i] + noise_score[t, i]
-            r[i] = decay * level_score[t, i]
-            noise_information[t, i] = D[i, i]
-            for j in range(size):
-                N[i, j] = decay**2 * (half[i, j] + half[j, i])
-        _project(sources, D, spike_information[t])
-        _project(sources, N, step_information[t])
-        for source in range(step_information.shape[1]):
-            step_information[t, source] /= decay**2
-
-
-def weigh_rows(data: Floats, shapes: Floats, variance: Floats, noise: Floats) -> Evidence:
-    """The evidence on sources of this `variance` if the rows are independent, each A·source + noise."""
-    scores, information = np.zeros(data.shape), np.empty(variance.shape)
-    data, variance, noise = (np.ascontiguousarray(part, float) for part in (data, variance, noise))
-    _weigh_rows(data, variance, noise, _index_sources(shapes), scores, information)
-    return Evidence(scores @ shapes, information)
+            level_score[t, i], noise_information[t, i] = r[i], D[i, i]
+            for j in range(i + 1):
+                N[i, j] = N[j, i] = decay * decay * N[i, j] + D[i, j] + carried[i, j] + carried[j, i]
+        project(sources, D, size, spike_information[t], few_rows)
+        for i in range(size):
+            for j in range(i + 1):
+                D[i, j] = N[i, j]
+        project(sources, D, size, step_information[t], few_rows)
 
 
 @compiled
 def _weigh_rows(
-    data: Floats, variance: Floats, noise: Floats, sources: _Sources, scores: Floats, information: Floats
+    data: Floats,
+    variance: Floats,
+    noise: Floats,
+    sources: OuterProducts,
+    room: _Room,
+    scores: Floats,
+    information: Floats,
 ) -> None:
+    order, _, signal, swept, precision, few_rows, _, _ = room
     size = data.shape[1]
-    half, precision = np.empty((size, size)), np.empty((size, size))
     for t in range(len(data)):
-        _spread(sources, variance[t], variance[t], half, precision)
-        order, seen = _seen_first(data[t])
-        inverse = np.empty((seen, seen))
+        seen = _seen_first(data[t], order)
+        clear(signal, size)
+        clear(precision, size)
+        spread(sources, variance[t], signal, size, few_rows)
+        _condition(signal, noise[t], seen, seen, room, swept)
         for a in range(seen):
+            score = 0.0
             for b in range(seen):
-                inverse[a, b] = half[order[a], order[b]] + half[order[b], order[a]]
-            inverse[a, a] += max(noise[t, order[a]], LEAST_NOISE * inverse[a, a])
-        _invert(inverse)
-        precision.fill(0)
-        for a in range(seen):
-            for b in range(seen):
-                precision[order[a], order[b]] = inverse[a, b]
-                scores[t, order[a]] += inverse[a, b] * data[t, order[b]]
-        _project(sources, precision, information[t])
+                score -= swept[a, b] * data[t, order[b]]
+            scores[t, order[a]] = score
+            for b in range(a + 1):
+                precision[order[a], order[b]] = -swept[a, b]
+        project(sources, precision, size, information[t], few_rows)

@@ -11,7 +11,7 @@ import numpy as np
 from netcartography.methods.filling.rhythms import repeating_part
 from netcartography.methods.filling.volatility import OVERRELAXATION, Volatility
 from netcartography.methods.interpolation import complete_with_interpolation
-from netcartography.numerics.arrays import Bools, Floats
+from netcartography.numerics.arrays import Bools, Floats, Singles
 from netcartography.numerics.kalman import Evidence, smooth, weigh_rows
 
 MEMORY_DAYS = 2  # a lost counter drifts back to its mean over this time
@@ -64,7 +64,8 @@ def learn_and_smooth(
         baseline += (estimate - baseline).mean(axis=0)
         noise = noise_share * (estimate**2 + 1)
         steps.now[0] = steps.usual / (1 - decay**2)
-        fit = smooth((training if passes_left else loads) - baseline, shapes, decay, steps.now, spikes.now, noise)
+        data = (training if passes_left else loads) - baseline
+        fit = smooth(data, shapes, decay, steps.now, spikes.now, noise, with_variance=passes_left < 2)
         if not passes_left:
             break
         estimate, uncertainty = baseline + fit.mean, fit.variance
@@ -143,15 +144,17 @@ def _smooth_without_flows(loads: Floats, estimate: Floats, decay: float) -> Floa
         steps, mean = variance * (1 - SPIKE_SHARE), estimate.mean(axis=0)
         steps[0] /= 1 - decay**2
         shapes = np.hstack([vectors, np.eye(len(vectors))])
-        fit = smooth(loads - mean, shapes, decay, steps, variance * SPIKE_SHARE / 2, np.zeros_like(loads))
-        estimate = mean + fit.mean
+        spikes, noise = variance * SPIKE_SHARE / 2, np.zeros_like(loads)
+        estimate = mean + smooth(loads - mean, shapes, decay, steps, spikes, noise, with_variance=False).mean
     return estimate
 
 
-def _busyness(loads: Floats, shapes: Floats) -> Floats:
+def _busyness(loads: Floats, shapes: Floats) -> Singles:
     """Variance grows with traffic. A source's traffic shows best on the counters where it counts for most."""
     loads, weights = np.maximum(loads, 0) + 1, shapes**4
-    return (loads / loads.mean(axis=0)) ** BUSY_POWER @ (weights / weights.sum(axis=0))
+    return (loads / loads.mean(axis=0)).astype(np.float32) ** BUSY_POWER @ (weights / weights.sum(axis=0)).astype(
+        np.float32
+    )
 
 
 def _revised_noise(share: float, noise: Floats, evidence: Evidence) -> float:

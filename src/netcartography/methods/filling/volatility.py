@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netcartography.numerics.arrays import Floats
-from netcartography.numerics.kalman import Evidence, compiled
+from netcartography.numerics.arrays import Floats, Singles
+from netcartography.numerics.compiling import compiled
+from netcartography.numerics.kalman import Evidence
 
 OVERRELAXATION = 1.4  # sources that share counters learn slowly from a plain fixed-point step
 HOURS_POOLED = 2.5
@@ -18,26 +19,30 @@ FAINTEST = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Volatility:
-    """Variances: `usual` has a value per source, `hourly` and `now` a row per time."""
+    """Variances: `usual` has a value per source, `hourly` and `now` a row per time.
 
-    usual: Floats
-    hourly: Floats
-    now: Floats
+    They are known to a few percent at best, so single precision will do, and takes half the time.
+    """
+
+    usual: Singles
+    hourly: Singles
+    now: Singles
 
     @classmethod
-    def steady(cls, usual: Floats, times: int) -> "Volatility":
-        usual = np.maximum(usual, FAINTEST)
+    def steady(cls, variance: Floats, times: int) -> "Volatility":
+        usual = np.maximum(variance, FAINTEST).astype(np.float32)
         return cls(usual, np.tile(usual, (times, 1)), np.tile(usual, (times, 1)))
 
-    def weigh(self, evidence: Evidence) -> tuple[Floats, Floats]:
+    def weigh(self, evidence: Evidence) -> tuple[Singles, Singles]:
         """How surprising each disturbance was, and how well it was seen. Where the variance is right, they average
         the same. The first row sets the level, so it says nothing of how sources move."""
-        surprise, leverage = self.now * evidence.score**2, np.clip(self.now * evidence.information, 0, 1)
+        surprise = self.now * np.square(evidence.score, dtype=np.float32)
+        leverage = np.clip(self.now * evidence.information.astype(np.float32), 0, 1)
         surprise[0] = leverage[0] = 0
         return surprise, leverage
 
     def revised(
-        self, own: tuple[Floats, Floats], related: tuple[Floats, Floats], busy: Floats, per_day: float
+        self, own: tuple[Singles, Singles], related: tuple[Singles, Singles], busy: Singles, per_day: float
     ) -> "Volatility":
         """One fixed-point step on the likelihood at each of the three scales.
 
@@ -61,19 +66,21 @@ class Volatility:
 
 
 @compiled
-def _pooled_ratio(above: Floats, below: Floats, samples: float, prior: float) -> Floats:
+def _pooled_ratio(above: Singles, below: Singles, samples: float, prior: float) -> Singles:
     """(prior + Σ above) / (prior + Σ below), where the sums fade exponentially both ways from each row."""
     times, sources = above.shape
     decay = np.exp(-1 / samples)
-    ratio, earlier = np.empty((times, sources)), np.empty((times, sources))
+    ratio, earlier = np.empty_like(above), np.empty_like(above)
     upper, lower = np.zeros(sources), np.zeros(sources)
     for t in range(times):
         for s in range(sources):
-            ratio[t, s], earlier[t, s] = decay * upper[s], decay * lower[s]
-            upper[s], lower[s] = decay * upper[s] + above[t, s], decay * lower[s] + below[t, s]
+            ratio[t, s], upper[s] = decay * upper[s], decay * upper[s] + above[t, s]
+        for s in range(sources):
+            earlier[t, s], lower[s] = decay * lower[s], decay * lower[s] + below[t, s]
     upper, lower = np.zeros(sources), np.zeros(sources)
     for t in range(times - 1, -1, -1):
         for s in range(sources):
             upper[s], lower[s] = decay * upper[s] + above[t, s], decay * lower[s] + below[t, s]
+        for s in range(sources):
             ratio[t, s] = (prior + ratio[t, s] + upper[s]) / (prior + earlier[t, s] + lower[s])
     return ratio

@@ -1,0 +1,13 @@
+"""How the inner loops are compiled.
+
+A cached function holds a copy of those that it calls, and is renewed only when its own file changes.
+"""
+
+from numba import njit
+from numba.extending import register_jitable
+
+_ARITHMETIC = {"fastmath": {"contract", "reassoc", "arcp"}, "error_model": "numpy"}
+
+compiled = njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_ARITHMETIC)
+# For a function that only compiled ones call. With no way in from Python, it compiles in half the time.
+subroutine = register_jitable(no_cfunc_wrapper=True, **_ARITHMETIC)
