@@ -6,6 +6,7 @@ from scipy import sparse
 from netcartography.methods.tomography.nearest import SMALLEST, nearest_flows
 from netcartography.methods.tomography.problem import Prior, Problem
 from netcartography.numerics.arrays import Floats, Ints
+from netcartography.numerics.proportional_fitting import proportional_sweep
 from netcartography.numerics.sparse_products import inverse_covariance
 
 
@@ -45,8 +46,7 @@ def gravity(flows: Floats, pairs: Ints) -> Floats:
 def even_flows(routing: sparse.csc_array, loads: Floats, pairs: Ints, noise: Floats) -> Floats:
     """Positive flows that explain one set of loads and are otherwise as near to a gravity model as can be."""
     loads, flows = np.maximum(loads, SMALLEST), np.ones(len(pairs))
-    seen = routing.sum(axis=0)
+    sweep = proportional_sweep(routing, loads, SMALLEST)
     for _ in range(20):
-        ratio = np.log(loads / np.maximum(routing @ flows, SMALLEST))
-        flows = gravity(flows * np.exp(routing.T @ ratio / np.where(seen > 0, seen, 1)), pairs)
+        flows = gravity(sweep(flows), pairs)
     return nearest_flows(routing, loads, flows, noise)
