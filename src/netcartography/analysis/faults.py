@@ -8,7 +8,7 @@ import numpy as np
 
 from netcartography.analysis.detection.clock import Clock
 from netcartography.analysis.detection.fault_log import log_faults
-from netcartography.analysis.detection.fault_watch import FaultWatch
+from netcartography.analysis.detection.fault_watch import FaultWatch, Verdict
 from netcartography.analysis.detection.recent import IDLE, KEPT, Recent, usual_loads
 from netcartography.analysis.incidents import Incident
 from netcartography.analysis.observations import Observations
@@ -42,17 +42,13 @@ def find_faults(observations: Observations) -> Faults:
         return Faults(np.zeros(values.shape, bool), ())
     routing, clock = observations.routing, Clock.of(observations.time)
     watch = FaultWatch(routing, Recent.like(values[:OPENING]))
-    opening = _down_at_first(values, routing)
-    misread, downs = np.empty(values.shape, bool), []
+    misread, downs = np.zeros(values.shape, bool), [frozenset[int]()] * len(values)
     incidents: dict[tuple, Incident] = {}
     open_faults: list[Incident] = []
-    for sample, verdict in enumerate(map(watch.update, values)):
-        verdict.down.update(next(opening, {}))
-        misread[sample] = verdict.misread
-        downs.append(frozenset(verdict.down))
-        if verdict.down or verdict.misread.any():
-            open_faults = log_faults(open_faults, verdict, sample, routing, clock)
-            incidents |= {fault.identity: fault for fault in open_faults}
+    for sample, verdict in _faulty_samples(watch, values):
+        misread[sample], downs[sample] = verdict.misread, frozenset(verdict.down)
+        open_faults = log_faults(open_faults, verdict, sample, routing, clock)
+        incidents |= {fault.identity: fault for fault in open_faults}
     spans, first = [], 0
     for down, run in groupby(downs):
         stop = first + len(list(run))
@@ -71,16 +67,25 @@ def with_reported_misreads(faults: Faults, observations: Observations, found: It
     return replace(faults, misread=misread & ~np.isnan(observations.values))
 
 
+def _faulty_samples(watch: FaultWatch, values: Floats) -> Iterator[tuple[int, Verdict]]:
+    opening = list(_down_at_first(values, watch.outages.routing))
+    for sample, down in enumerate(opening):
+        verdict = watch.update(values[sample])
+        yield sample, replace(verdict, down=verdict.down | down)
+    for sample, verdict in watch.follow(values[len(opening) :]):
+        yield len(opening) + sample, verdict
+
+
 def _down_at_first(values: Floats, routing: Routing) -> Iterator[dict[int, float]]:
     """A link that is down when the data begins has no fall to show. Backwards in time, its return is that fall."""
     idle = np.flatnonzero(values[0] == 0)
-    busy = values[:, idle] > IDLE * usual_loads(values[:, idle], 0.9) if len(idle) else np.zeros((1, 0), bool)
+    busy = values[:, idle] > IDLE * usual_loads(values[:, idle], 0.9)
     if not busy.any():
         return
-    stop = busy.argmax(axis=0).max() + OPENING
+    stop = min(int(busy.argmax(axis=0).max()) + OPENING, len(values))
     watch = FaultWatch(routing, Recent.like(values[:stop][-OPENING:]))
-    backwards = [watch.update(reading).down for reading in values[:stop][::-1]][::-1]
-    still_down = set(backwards[0])
-    for down in backwards:
-        still_down &= set(down)
-        yield {circuit: down[circuit] for circuit in still_down}
+    backwards = {stop - 1 - sample: verdict.down for sample, verdict in watch.follow(values[:stop][::-1])}
+    sample, still_down = 0, set(backwards.get(0, ()))
+    while still_down := still_down & set(backwards.get(sample, ())):
+        yield {circuit: backwards[sample][circuit] for circuit in still_down}
+        sample += 1

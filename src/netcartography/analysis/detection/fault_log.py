@@ -33,7 +33,8 @@ def log_faults(
     topology = routing.topology
     for circuit, carried in verdict.down.items():
         links = topology.circuits[circuit]
-        own = tuple(name for name in routing.counters if topology.counters[name] in [(link,) for link in links])
+        alone = {(link,) for link in links}
+        own = tuple(name for name in routing.counters if topology.counters[name] in alone)
         ends = topology.links[links[0]].source, topology.links[links[0]].target
         _extend(faults, _fault("link_down", ends, own, -carried, LINK_DOWN_SCORE, sample, clock), clock)
     if verdict.misread.any():

@@ -43,7 +43,7 @@ class MisreadTest:
     def __call__(self, reading: Floats, recent: Recent, silent: Bools, run: Ints) -> Bools:
         """`silent` marks the counters that fell to zero, and `run` for how many samples each has been misread."""
         # After a while a high reading is the new normal; a lasting fault of scale is for `check` to report.
-        leapt = (reading > LEAP * recent.readings.max(axis=0)) & (run < KEPT)
+        leapt = leaps(reading, recent) & (run < KEPT)
         misread = silent & (run > 0)
         if misread.any() and not collector_failed(reading, recent):
             # A true zero looks false while the counter that would bear it out is lost, so each is judged again.
@@ -61,7 +61,9 @@ class MisreadTest:
         return misread
 
     def _misread(self, suspects: Ints, reading: Floats, recent: Recent, silent: Bools, known: Bools) -> Iterator[int]:
-        highest, eightfold = recent.readings.max(axis=0), OCTETS_AS_BITS * recent.last
+        if not len(suspects):
+            return
+        highest, eightfold = recent.highest, OCTETS_AS_BITS * recent.last
         impossible = silent | (reading > BEYOND_BELIEF * np.nanmax(highest))
         impossible |= (reading > 1.5 * self._capacity) & (highest <= self._capacity)
         impossible |= (abs(reading - eightfold) < 0.15 * reading) & (
@@ -90,6 +92,10 @@ class MisreadTest:
                 cleared=(whole[routers] & telling & (np.abs(unmatched) < 1 - UNMATCHED)).any(),
                 alone=len(routers) > 0 and ((unmatched > UNMATCHED) & (telling | ~silent[counter])).all(),
             )
+
+
+def leaps(reading: Floats, recent: Recent) -> Bools:
+    return reading > LEAP * recent.highest
 
 
 def collector_failed(reading: Floats, recent: Recent) -> bool:

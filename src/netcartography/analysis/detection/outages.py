@@ -40,7 +40,7 @@ class OutageWatch:
 
     def starved(self, recent: Recent) -> Bools:
         """The counters that the failures in force were expected to rob of much of their traffic."""
-        return sum(self.down.values(), REROUTED * recent.readings.max(axis=0)) < 0
+        return sum(self.down.values(), REROUTED * recent.highest) < 0
 
     def counters_of(self, circuits: Iterable[int]) -> Bools:
         marked = np.zeros(len(self.routing.counters) + 1, bool)
@@ -58,28 +58,40 @@ class OutageWatch:
     def look_for_failures(self, reading: Floats, recent: Recent, silent: Bools, stuck: Bools) -> None:
         """`silent` marks the counters that fell to zero, and `stuck` those already held to be misread."""
         blank = np.isnan(reading)
-        dead = np.append(silent | blank | ((reading == 0) & (recent.last == 0)), True)[self.rows].all(axis=1)
+        dead = self._by_circuit(silent | blank | ((reading == 0) & (recent.last == 0)), True).all(axis=0)
         dead[list(self.down)] = False
         if not dead.any() or blank.mean() > 0.9 or collector_failed(reading, recent):
             return
-        zeros = np.append(silent & ~stuck & self.carrying(), False)[self.rows].any(axis=1)
-        unpolled = np.append(blank, True)[self.rows].all(axis=1)
+        zeros = self._by_circuit(silent & ~stuck & self.carrying(), False).any(axis=0)
         if fallen := self._without_starved(np.flatnonzero(dead & zeros), reading, recent):
-            both_seen = np.append(reading <= IDLE * recent.last, False)[self.rows[fallen]].all()
-            self._judge_silent(fallen, both_seen, np.append(stuck, False)[self.rows[fallen]].any(), reading, recent)
-        elif (dead & unpolled).any():
-            self._judge_unpolled(np.flatnonzero(dead & unpolled), reading, recent)
+            both_seen = self._by_circuit(reading <= IDLE * recent.last, False)[:, fallen].all()
+            self._judge_silent(fallen, both_seen, self._by_circuit(stuck, False)[:, fallen].any(), reading, recent)
+        else:
+            self._judge_unpolled(np.flatnonzero(dead & self.vanished(reading, recent)), reading, recent)
+
+    def vanished(self, reading: Floats, recent: Recent) -> Bools:
+        """The circuits that do not answer, while the counters stir at both their ends. Takes a table of samples too."""
+        unpolled = self._by_circuit(np.isnan(reading), True).all(axis=0)
+        if not unpolled.any():
+            return unpolled.T
+        change, load = np.abs(reading - recent.last), self._loads(recent)
+        stirred = self._touches @ np.where(change > 5 * recent.blur, change, 0).T
+        return (unpolled & (stirred[self._routers.T].min(axis=0) > 0.3 * load) & (load > 0)).T
+
+    def _by_circuit(self, values: np.ndarray, uncounted: float) -> np.ndarray:
+        """From (..., counters) to (2 directions, circuits, ...)."""
+        return np.concatenate([values.T, np.full((1, *values.shape[:-1]), uncounted)])[self.rows.T]
 
     def _without_starved(self, fallen: Ints, reading: Floats, recent: Recent) -> list[int]:
         """A link that fed a failed one falls almost idle too, but it still carries a trickle."""
-        trickling = np.append(reading > 0, False)[self.rows[fallen]].any(axis=1)
+        trickling = self._by_circuit(reading > 0, False)[:, fallen].any(axis=0)
         if trickling.all() or not trickling.any():
             return fallen.tolist()
-        lost = -np.append(self._expected(fallen[~trickling].tolist(), recent), 0)[self.rows[fallen]].sum(axis=1)
-        return fallen[~(trickling & (lost > REROUTED * self._load(fallen, recent)))].tolist()
+        lost = -self._by_circuit(self._expected(fallen[~trickling].tolist(), recent), 0)[:, fallen].sum(axis=0)
+        return fallen[~(trickling & (lost > REROUTED * self._loads(recent)[fallen]))].tolist()
 
-    def _load(self, circuits: np.ndarray | list[int], recent: Recent) -> Floats:
-        return np.append(np.nan_to_num(recent.last), 0)[self.rows[circuits]].sum(axis=1)
+    def _loads(self, recent: Recent) -> Floats:
+        return self._by_circuit(np.where(np.isnan(recent.last), 0, recent.last), 0).sum(axis=0)
 
     def _expected(self, circuits: list[int], recent: Recent) -> Floats:
         before, after = self.routing_without(self.down), self.routing_without([*self.down, *circuits])
@@ -103,17 +115,13 @@ class OutageWatch:
         shown, error, _ = self._shown(expected, circuits, reading, recent)
         proved = shown > max(REROUTED, 3 * error)
         refuted = shown < REROUTED - 2 * error and not late
-        busy = self._load(circuits, recent).sum() > LEAST_LOAD * typical_load(recent.last)
+        busy = self._loads(recent)[circuits].sum() > LEAST_LOAD * typical_load(recent.last)
         if proved or (both_seen and busy and not refuted):
             self.down |= dict.fromkeys(circuits, expected)
 
     def _judge_unpolled(self, circuits: np.ndarray, reading: Floats, recent: Recent) -> None:
         """A port that is down often stops answering, so the reroute alone must make the case."""
-        change = np.abs(reading - recent.last)
-        stirred = self._touches @ np.where(change > 5 * recent.blur, change, 0)
-        load = self._load(circuits, recent)
-        suspects = (stirred[self._routers[circuits]].min(axis=1) > 0.3 * load) & (load > 0)
-        for circuit in circuits[suspects].tolist():
+        for circuit in circuits.tolist():
             expected = self._expected([circuit], recent)
             shown, error, explained = self._shown(expected, [circuit], reading, recent)
             if 0.6 < shown < 1.6 and error < 1 / 7 and explained > 0.5:

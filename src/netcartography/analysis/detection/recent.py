@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
-from netcartography.numerics.arrays import Floats
+from netcartography.numerics.arrays import Bools, Floats
+from netcartography.numerics.compiling import compiled
 
 KEPT = 12  # readings
 IDLE = 0.02  # a reading below this share of the lowest recent one is as good as zero
@@ -13,12 +14,27 @@ IDLE = 0.02  # a reading below this share of the lowest recent one is as good as
 
 def usual_loads(loads: Floats, quantile: float = 0.5) -> Floats:
     """NaN for a counter with no reading."""
-    return pd.DataFrame(loads, copy=False).quantile(quantile).to_numpy(copy=True)
+    return _quantile_by_row(loads.T, quantile)[:, 0]
 
 
 def typical_load(usual: Floats) -> float:
-    busy = usual[usual > 0]
-    return float(np.median(busy)) if busy.size else 1.0
+    return _typical_by_row(usual).item()
+
+
+def _typical_by_row(loads: Floats) -> Floats:
+    """The median of the positive loads, or 1 if there are none."""
+    median = _quantile_by_row(np.where(loads > 0, loads, np.nan), 0.5)
+    return np.where(np.isnan(median), 1, median)
+
+
+def _quantile_by_row(values: Floats, quantile: float) -> Floats:
+    """As `np.nanquantile`, which takes the rows one by one in Python."""
+    ordered = np.full((*values.shape[:-1], values.shape[-1] + 1), np.nan)
+    ordered[..., :-1] = values
+    ordered.sort()
+    place = quantile * np.maximum((~np.isnan(ordered)).sum(axis=-1, keepdims=True) - 1, 0)
+    lower, upper = (np.take_along_axis(ordered, rounded(place).astype(int), -1) for rounded in (np.floor, np.ceil))
+    return lower + place % 1 * (upper - lower)
 
 
 @dataclass
@@ -48,6 +64,14 @@ class Recent:
     def lowest(self) -> Floats:
         return self.readings.min(axis=0)
 
+    @property
+    def highest(self) -> Floats:
+        return self.readings.max(axis=0)
+
+    def silent(self, reading: Floats) -> Bools:
+        """The counters that fell to zero."""
+        return reading < IDLE * self.lowest
+
     def recall(self, lowest: Floats) -> None:
         """Count these among the recent readings, where they are lower."""
         self.readings[-2] = np.fmin(self.readings[-2], lowest)
@@ -55,15 +79,44 @@ class Recent:
     @property
     def blur(self) -> Floats:
         """How far a reading may stray from the last one for no reason."""
-        return (self.jitter + 0.005 * self.last + 1e-3 * typical_load(self.last)) * np.sqrt(1 + self.age)
+        return (self.jitter + 0.005 * self.last + 1e-3 * _typical_by_row(self.last)) * np.sqrt(1 + self.age)
 
-    def trust(self, reading: Floats) -> None:
-        """NaN marks the counters that were lost or not trusted."""
-        seen, last = ~np.isnan(reading), self.last
-        step = np.minimum(np.abs(reading - last), 4 * self.jitter + 0.01 * last)
-        self.jitter = np.where(np.isnan(step), self.jitter, self.jitter + (step - self.jitter) / (4 * KEPT))
-        self.age = np.where(seen, 0, self.age + 1)
-        self.readings[:-1] = self.readings[1:]
-        np.copyto(self.readings[-1], reading, where=seen)
-        if (first := seen & np.isnan(self.jitter)).any():
-            self.readings[:, first], self.jitter[first] = reading[first], 0.05 * reading[first]
+    def trust(self, loads: Floats) -> None:
+        """Take in one sample or a table of them. NaN marks the readings that were lost or not trusted."""
+        self._take_in(np.atleast_2d(loads))
+
+    def foresee(self, loads: Floats) -> "Recent":
+        """What this would be before each of these samples if all were trusted, with the samples along a further axis.
+
+        For KEPT samples after a counter's very first reading, some of its `readings` are NaN.
+        """
+        last, jitter, age = Recent(self.readings.copy(), self.jitter.copy(), self.age.copy())._take_in(loads)
+        windows = sliding_window_view(np.vstack([self.readings[:-1], last]), KEPT, axis=0)
+        return Recent(np.moveaxis(windows, -1, 0), jitter, age)
+
+    def _take_in(self, loads: Floats) -> Floats:
+        before = np.empty((3, *loads.shape))
+        _take_in(np.array(loads, float, order="C"), self.readings, self.jitter, self.age, before)
+        return before
+
+
+@compiled
+def _take_in(loads: Floats, readings: Floats, jitter: Floats, age: Floats, before: Floats) -> None:
+    """`before` is given the last readings, the jitter and the age that each sample found."""
+    for time in range(len(loads)):
+        for row in range(KEPT - 1):
+            for counter in range(len(age)):
+                readings[row, counter] = readings[row + 1, counter]
+        for counter in range(len(age)):
+            reading, last, usual = loads[time, counter], readings[-1, counter], jitter[counter]
+            before[0, time, counter], before[1, time, counter], before[2, time, counter] = last, usual, age[counter]
+            if np.isnan(reading):
+                age[counter] += 1
+                continue
+            readings[-1, counter], age[counter] = reading, 0
+            if np.isnan(usual):
+                jitter[counter] = 0.05 * reading
+                for row in range(KEPT):
+                    readings[row, counter] = reading
+            else:
+                jitter[counter] += (min(abs(reading - last), 4 * usual + 0.01 * last) - usual) / (4 * KEPT)
