@@ -15,8 +15,8 @@ from netcartography.cli.windows import DEFAULT_WINDOWS, WindowOptions
 class DetectionOptions:
     max_per_day: float = 25
     """How many incidents a day you are willing to read, at most. A larger number also admits smaller ones."""
-    method: Literal["pursuit", "low-rank", "pca", "bands"] = "pursuit"
-    """The default, low rank plus sparse recovery, Lakhina's PCA test, or a median band around each counter."""
+    method: Literal["pursuit", "low-rank", "in-network", "pca", "bands"] = "pursuit"
+    """The default, low rank plus sparse recovery, the same among the routers, Lakhina's PCA test, or median bands."""
 
 
 DEFAULT_DETECTION = DetectionOptions()
@@ -38,8 +38,9 @@ def detect(
         Judge each sample from the past alone, as a live tracker would.
     """
     import netcartography as nc
+    from netcartography.distributed.mpi import mpi_ranks
 
     windows = spread.of("detect", output)
-    with working("Looking for incidents"):
-        result = nc.detect(*inputs.read_with_topology(), online=online, windows=windows, **asdict(options))
+    with mpi_ranks() as ranks, working("Looking for incidents"):
+        result = nc.detect(*inputs.read_with_topology(), online=online, windows=windows, ranks=ranks, **asdict(options))
     output.deliver(result, "detect")

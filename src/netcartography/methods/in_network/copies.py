@@ -10,7 +10,7 @@ from netcartography.methods.in_network.tree import Tree
 from netcartography.numerics.arrays import Bools, Floats, Ints
 from netcartography.numerics.sparse_lasso import descend_sparse_lassos, unsigned_columns
 
-PENALTY = 1.5  # times the mean curvature that a flow's carriers have in it
+PENALTY = 4.0  # times the mean curvature that a flow's carriers have in it
 RELAXATION = 1.7
 SWEEPS, REDUCTION = 10, 0.1
 LARGEST_STEP = np.iinfo(np.int8).max
@@ -69,7 +69,7 @@ class Copies:
     def pull(self, residual: Floats) -> Floats:
         """For each sample, a number such that the largest over the routers is at least ‖Rᵀ·residual‖∞.
 
-        The prices of a flow's carriers add up to zero, so these terms add up to Rᵀ·residual, and are equal at the optimum.
+        A flow's prices cancel over its carriers, so their terms add up to Rᵀ·residual. At the optimum none is too large.
         """
         terms = self.routing.T @ residual - self.penalties[:, None] * self.prices
         return np.abs(terms * self.carried.carriers[:, None]).max(axis=0, initial=0)

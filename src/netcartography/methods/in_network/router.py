@@ -20,7 +20,7 @@ from netcartography.methods.low_rank.weights import weights_for_noise
 from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.partial_svd import SPARE
 
-EXCHANGES = 3  # of the anomalies' copies, for each pass of the tree
+EXCHANGES = 5  # of the anomalies' copies, for each pass of the tree
 LEAST_STEP = 2.5
 
 

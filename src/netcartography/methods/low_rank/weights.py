@@ -54,7 +54,9 @@ def clipped_fit(fitted: Floats, residual: Floats, observed: Bools, level: float)
     return fitted + np.where(observed, np.clip(residual, -CLIP * level, CLIP * level), 0)
 
 
-def weights_for_noise(level: float, shape: tuple[float, ...], share_seen: float, lengths: Floats) -> tuple[float, float]:
+def weights_for_noise(
+    level: float, shape: tuple[float, ...], share_seen: float, lengths: Floats
+) -> tuple[float, float]:
     """The nuclear and sparse weights that noise alone would just fail to exceed. `lengths` are the flows' columns'.
 
     The first is the spectral norm of such noise on the measured values of a table of this shape. The second is its
