@@ -7,7 +7,7 @@ import pytest
 import requests
 
 import netcartography as nc
-from netcartography.service import feeds
+from netcartography.service import file_tail
 from tests.detection.scenes import GB, RING, calm
 from tests.io.exports import load_history, poll_ports, serving, snmp_series, with_ports
 from tests.service.rig import listening, wait_for
@@ -97,7 +97,7 @@ def test_prometheus_is_not_asked_until_a_sample_is_due(proxied):
 
 @pytest.mark.parametrize("layout", ["wide", "long"])
 def test_a_file_that_grows_by_parts_of_lines_and_is_rotated_gives_every_value(rig, layout, monkeypatch):
-    monkeypatch.setattr(feeds, "FIRST_TAIL", 2000)
+    monkeypatch.setattr(file_tail, "FIRST_TAIL", 2000)
     loads = calm(60).polled().round()
     table = loads if layout == "wide" else loads.rename_axis(columns="counter").stack().rename("value")
     service = rig(loads, 10, feed=False)
@@ -121,12 +121,14 @@ def test_only_the_tail_of_a_long_file_is_read_and_an_error_names_its_true_line(t
         sizes.append(excerpt.stat().st_size)
         return nc.read_loads(excerpt)
 
-    assert feeds.read_tail(path, read, lambda table: table.index[0] <= loads.index[-20]).index[-1] == loads.index[-1]
+    assert (
+        file_tail.read_tail(path, read, lambda table: table.index[0] <= loads.index[-20]).index[-1] == loads.index[-1]
+    )
     assert sum(sizes) < path.stat().st_size / 20
     with path.open("a") as file:
         file.write((f"{loads.index[-1] + pd.Timedelta('5min')}" + ",oops" * loads.shape[1] + "\n") * 30)
     with pytest.raises(nc.InputError, match=rf"{path}.*3002"):
-        feeds.read_tail(path, read, lambda table: True)
+        file_tail.read_tail(path, read, lambda table: True)
 
 
 @pytest.mark.parametrize("fault", ["text", "torn", "repeated", "unknown column"])

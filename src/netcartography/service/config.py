@@ -7,16 +7,13 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
-from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
     AwareDatetime,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
-    SecretStr,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -28,10 +25,12 @@ from netcartography.errors import InputError
 from netcartography.io.options import LoadOptions
 from netcartography.io.probe_options import DelayOptions
 from netcartography.io.text import naming, read_text
-from netcartography.io.times import parse_duration
+from netcartography.service.config_values import Duration, ExistingPath, LocalPath, Url, beside_config, read_secret
 
 SHORTEST_TOKEN = 16
 OWN_LABELS = {"alertname", "incident", "kind", "source", "target"}
+
+ReceiverName = Literal["alertmanager", "webhook"]
 
 
 def is_loopback(host: str) -> bool:
@@ -39,46 +38,6 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
-
-
-def read_secret(file: Path, setting: str) -> str:
-    # Named by its setting, in case the secret itself was written in place of a path.
-    with naming(setting):
-        secret = read_text(file).strip()
-        if not (secret.isascii() and secret.isprintable()):
-            raise InputError("the token is not one line of plain text. Give the token alone.")
-    return secret
-
-
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    return Path(info.context or "") / path.expanduser()
-
-
-def _existing(path: Path) -> Path:
-    if not path.exists():
-        raise ValueError(f"there is no {path}")
-    return path
-
-
-def _duration(text: object) -> timedelta:
-    return timedelta(0) if str(text) in ("0", "0s") else timedelta(microseconds=parse_duration(str(text), "the value"))
-
-
-def _web_address(url: SecretStr) -> SecretStr:
-    try:
-        parts = urlsplit(url.get_secret_value())
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        sound = False
-    if not sound:
-        raise ValueError("give a URL that starts with http:// or https://")
-    return url
-
-
-LocalPath = Annotated[Path, AfterValidator(_beside_config)]
-Duration = Annotated[timedelta, BeforeValidator(_duration)]
-Url = Annotated[SecretStr, AfterValidator(_web_address)]
-ReceiverName = Literal["alertmanager", "webhook"]
 
 
 class Section(BaseModel):
@@ -114,9 +73,9 @@ def _placed(section: Source, info: ValidationInfo) -> Source:
         # Not repeated, since an address may hold a password.
         raise ValueError("the source looks like a server's address. Start it with http:// or https://")
     paths: dict[str, Any] = {
-        name: _beside_config(value, info) for name, value in vars(section).items() if isinstance(value, Path)
+        name: beside_config(value, info) for name, value in vars(section).items() if isinstance(value, Path)
     }
-    source = section.source if section.is_server else str(_beside_config(Path(section.source), info))
+    source = section.source if section.is_server else str(beside_config(Path(section.source), info))
     return replace(section, source=source, **paths)
 
 
@@ -143,7 +102,10 @@ class Server(Section):
 class Receiver(Section):
     url: Url
     token_file: LocalPath | None = None
-    ca_file: Annotated[LocalPath, AfterValidator(_existing)] | None = None
+    ca_file: ExistingPath | None = None
+
+    def token(self, name: ReceiverName) -> str | None:
+        return read_secret(self.token_file, f"alerts.{name}.token_file") if self.token_file else None
 
 
 class Alerts(Section):

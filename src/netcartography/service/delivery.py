@@ -10,7 +10,7 @@ import requests
 
 from netcartography.errors import InputError
 from netcartography.service.alerts import Alert
-from netcartography.service.config import Receiver, ReceiverName, read_secret
+from netcartography.service.config import Receiver, ReceiverName
 from netcartography.service.store import Store
 
 RESEND = pd.Timedelta(minutes=1)
@@ -41,7 +41,7 @@ class Courier:
         earlier = (Sent(**fields | {"alert": Alert(**fields["alert"])}) for fields in json.loads(self._saved))
         self._sent = {sent.alert.id: sent for sent in earlier}
         self._resent: pd.Timestamp | None = None
-        self._token = receiver.token_file and read_secret(receiver.token_file, f"alerts.{name}.token_file")
+        self._token = receiver.token(name)
 
     def deliver(self, alerts: Iterable[Alert], now: pd.Timestamp) -> None:
         """`alerts` are those that are firing or have lately resolved. One that is not among them has resolved."""

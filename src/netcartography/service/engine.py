@@ -3,20 +3,17 @@
 from contextlib import suppress
 from io import BytesIO
 
-import numpy as np
 import pandas as pd
 
 from netcartography.analysis.incidents import Incident
 from netcartography.analysis.tracking import IncidentTracker
 from netcartography.errors import InputError
 from netcartography.network.topology import Topology
-from netcartography.numerics.state import load_state, save_state
 from netcartography.service.config import Config
+from netcartography.service.saved_window import pack_window, unpack_window
 from netcartography.service.store import Store
-from netcartography.units import format_duration
 
 WINDOW = 576  # samples
-WINDOW_KIND, WINDOW_VERSION = "window of loads", 1
 
 
 class Engine:
@@ -27,7 +24,7 @@ class Engine:
         self.window = pd.DataFrame(index=pd.DatetimeIndex([], tz="UTC"))
         self.tracker: IncidentTracker | None = None
         if saved := store.part("window"):
-            self.window = _unpacked(saved, config)
+            self.window = unpack_window(saved, config)
             # A tracker that does not fit today's topology is replaced when the next sample comes.
             with suppress(InputError):
                 file = BytesIO(store.part("incident tracker") or b"")
@@ -57,16 +54,8 @@ class Engine:
 
     def parts(self) -> dict[str, bytes]:
         assert self.tracker
-        tracker, window = BytesIO(), BytesIO()
-        self.tracker.save(tracker)
-        arrays = {
-            "time": self.window.index.asi8,
-            "step": self._config.step.total_seconds(),
-            "counters": np.array(self.window.columns, str),
-            "loads": self.window.to_numpy(),
-        }
-        save_state(window, WINDOW_KIND, WINDOW_VERSION, arrays)
-        return {"incident tracker": tracker.getvalue(), "window": window.getvalue()}
+        self.tracker.save(saved := BytesIO())
+        return {"incident tracker": saved.getvalue(), "window": pack_window(self.window, self._config)}
 
 
 def _track(tracker: IncidentTracker, samples: pd.DataFrame) -> list[Incident]:
@@ -78,14 +67,3 @@ def _thawed(samples: pd.DataFrame) -> pd.DataFrame:
     """A sample that repeats the last on every counter is a frozen poller's, and its end would look like a jump."""
     steps = samples.diff()
     return samples.mask((steps.abs().max(axis=1) == 0) & (2 * steps.count(axis=1) > samples.shape[1]), axis=0)
-
-
-def _unpacked(saved: bytes, config: Config) -> pd.DataFrame:
-    arrays = load_state(BytesIO(saved), WINDOW_KIND, WINDOW_VERSION)
-    if arrays["step"] != config.step.total_seconds():
-        raise InputError(
-            f"{config.state} holds samples of {format_duration(float(arrays['step']))}. "
-            "Set step back to that, or choose another state folder."
-        )
-    time = pd.DatetimeIndex(arrays["time"].view("datetime64[us]"), tz="UTC", name="time")
-    return pd.DataFrame(arrays["loads"], time, arrays["counters"].tolist())

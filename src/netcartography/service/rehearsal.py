@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from netcartography.errors import InputError
 from netcartography.io.folder import check_folder
-from netcartography.service.config import Config, read_secret
+from netcartography.service.config import Config
 from netcartography.service.engine import Engine
 from netcartography.service.feeds import Feed, probes_feed
 from netcartography.service.intake import OVERLAP, require_usable
@@ -40,6 +40,5 @@ def rehearse(config: Config, feed: Feed) -> Iterator[str]:
         yield f"Probes: {paths}; the newest was sent at {probes['time'].iloc[-1]:%Y-%m-%d %H:%M} UTC."
 
     for name, receiver in config.alerts.receivers.items():
-        if receiver.token_file:
-            read_secret(receiver.token_file, f"alerts.{name}.token_file")
+        receiver.token(name)
         yield f"Alerts go to the {name}. Nothing was sent to it."
