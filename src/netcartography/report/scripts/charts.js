@@ -11,7 +11,7 @@ export function clear(element) {
 }
 
 /** Plotly reads tags and entities in any label, so a user's name must pass through here. */
-export const plainText = (name) => name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const plainText = (name) => name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 /** Plotly shows a time with no zone as it is written, whatever the browser's zone. */
 export const chartTime = (time) => new Date(time).toISOString().slice(0, -1);

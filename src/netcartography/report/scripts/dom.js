@@ -12,6 +12,7 @@ function fill(node, attributes, children) {
 export const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+export const part = (id) => document.getElementById(id);
 export const range = (length) => Array.from({ length }, (_, at) => at);
 export const largest = (values) => values.reduce((most, value) => (value > most ? value : most), 0);
 

@@ -23,5 +23,8 @@ const DAY = new Intl.DateTimeFormat("en-GB", { weekday: "short", day: "numeric",
 export const day = (time) => DAY.format(time).replace(",", "");
 export const hour = (time) => new Date(time).toISOString().slice(11, time % 6e4 ? 19 : 16);
 export const moment = (time) => `${day(time)} ${hour(time)}`;
+/** The time of a frame of the page, which may pool `width` samples. */
+export const frameTime = ({ start, step }, frame, width) =>
+  `${moment(start + frame * width * step)} UTC${width > 1 ? `, peak of ${duration(width * step)}` : ""}`;
 export const period = (from, to) => `${moment(from)} to ${day(from) === day(to) ? hour(to) : moment(to)}`;
 export const shorten = (name, most) => (name.length > most ? `${name.slice(0, most / 2)}…${name.slice(1 - most / 2)}` : name);

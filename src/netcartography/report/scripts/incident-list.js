@@ -19,8 +19,8 @@ export function badge({ kind, size }) {
 }
 
 export class IncidentList {
-  constructor(card, clock, onChoose) {
-    Object.assign(this, { clock, onChoose, rows: new Map(), list: card.querySelector(".incident-list") });
+  constructor(card, onChoose) {
+    Object.assign(this, { onChoose, rows: new Map(), list: card.querySelector(".incident-list") });
     const draw = () => this.draw();
     this.search = html("input", { type: "search", placeholder: "Router or link", "aria-label": "Filter incidents", oninput: draw });
     this.filter = html("select", { "aria-label": "Incidents to show", onchange: draw });
@@ -35,8 +35,8 @@ export class IncidentList {
     });
   }
 
-  show(incidents) {
-    const { clock } = this;
+  show(incidents, clock) {
+    this.clock = clock;
     this.filters = {
       All: () => true,
       "Last 24 h": ({ last }) => (clock.samples - 1 - last) * clock.step < 864e5,

@@ -2,7 +2,7 @@
 import { colourScale, namedAxis, plot } from "netcarto/charts.js";
 import { ESTIMATED_RAMP } from "netcarto/colours.js";
 import { drawLazily, html, largest, range } from "netcarto/dom.js";
-import { duration, moment, rate, shorten } from "netcarto/format.js";
+import { frameTime, rate, shorten } from "netcarto/format.js";
 
 const [DECADES, LISTED_PIXELS] = [3, 28];
 
@@ -47,8 +47,7 @@ export class TrafficMatrix {
       z[row][column] = Math.log10(Math.max(bps[flow], 1e-3));
       flowAt[row][column] = flow;
     }
-    const pooled = this.width > 1 ? `, peak of ${duration(this.width * clock.step)}` : "";
-    this.card.querySelector(".clock").textContent = `${moment(clock.start + this.frame * this.width * clock.step)} UTC${pooled}`;
+    this.card.querySelector(".clock").textContent = frameTime(clock, this.frame, this.width);
     chart.style.height = `${Math.min(340 + 10 * order.length, 860, chart.clientWidth)}px`;
     const axis = (text) => ({
       ...namedAxis(order.map((router) => shorten(this.names[router], 22))),

@@ -1,6 +1,6 @@
 // The time control: the network's total load, the incidents, the spells with no data, and a slider over them.
 import { html, largest, range, svg } from "netcarto/dom.js";
-import { day, duration, hour, moment } from "netcarto/format.js";
+import { day, frameTime, hour } from "netcarto/format.js";
 import { busyLoad } from "netcarto/loads.js";
 import { hideTooltip, showTooltip } from "netcarto/tooltip.js";
 
@@ -58,10 +58,8 @@ export class Timeline {
   }
 
   show(frame) {
-    const { loads } = this;
-    const pooled = loads.width > 1 ? `, peak of ${duration(loads.width * loads.clock.step)}` : "";
     this.slider.value = frame;
-    this.clock.textContent = `${moment(loads.timeOf(frame))} UTC${pooled}`;
+    this.clock.textContent = frameTime(this.loads.clock, frame, this.loads.width);
     this.slider.setAttribute("aria-valuetext", this.clock.textContent);
   }
 
