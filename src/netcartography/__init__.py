@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from netcartography.lazy import lazy_names
+from netcartography.numerics.cache_folder import provide_cache_folder
 
 if TYPE_CHECKING:
     from netcartography.analysis.check import check as check
@@ -71,3 +72,5 @@ _HOMES = {
 }
 __all__ = list(_HOMES)
 __getattr__, __dir__ = lazy_names(__name__, _HOMES)
+
+provide_cache_folder()
