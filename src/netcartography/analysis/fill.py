@@ -117,12 +117,15 @@ def fill_observations(
         measured &= ~misread
     misread &= measured
 
+    windows = sweep.rows()
+    horizon = sweep.reach // 4 if len(windows) > 1 else len(measured)
+
     def task(rows: slice) -> partial:
         values = np.where(measured[rows], np.pad(observations.values[rows], padding), np.nan)
         routed = (routings.between(rows), observations.routing.pairs) if routings else None
-        return partial(fill_window, values, misread[rows], routed, method, observations.samples_per_day)
+        return partial(fill_window, values, misread[rows], routed, method, observations.samples_per_day, horizon)
 
-    results = sweep.run(map(task, sweep.rows()))
+    results = sweep.run(map(task, windows))
     # Edge counters are optional, so one that is absent and undetermined is not missed.
     optional = set(absent) & set(topology.labels[len(topology.links) :]) if topology else set()
     kept = np.array([name not in optional for name in counters]) | (sum(each["empty"] for each in results) == 0)
@@ -132,7 +135,7 @@ def fill_observations(
     def blocks(table: str) -> Iterator[Floats]:
         first = 0
         for block in sweep.blended(results, table):
-            yield (usual_day.complete(block, first, table) if len(results) > 1 else block)[:, kept]
+            yield (usual_day.complete(block, first, table) if len(windows) > 1 else block)[:, kept]
             first += len(block)
 
     loads, low, high = (observations.table(sweep.table(blocks(table)), names) for table in TABLES)
@@ -153,9 +156,18 @@ def fill_observations(
 
 
 def fill_window(
-    values: Floats, misread: Bools, routed: tuple[Routings, Ints] | None, method: FillMethod, per_day: float
+    values: Floats,
+    misread: Bools,
+    routed: tuple[Routings, Ints] | None,
+    method: FillMethod,
+    per_day: float,
+    horizon: int,
 ) -> Arrays:
-    """`routed` holds the routings, and the two ends of each flow."""
+    """`routed` holds the routings, and the two ends of each flow.
+
+    A window that cannot see across an outage knows less than the whole history does. So it says nothing of the samples
+    more than `horizon` before its first reading or after its last.
+    """
     measured = ~np.isnan(values)
     trusted = np.where(misread & (measured & ~misread).any(axis=0), np.nan, values)
     if not measured.any():
@@ -165,9 +177,11 @@ def fill_window(
         completion = complete_under_routings(trusted, *routings, pairs, partial(_complete, method, per_day, pairs))
     else:
         completion = _complete(method, per_day, None, trusted, None, None)
-    tables = {table: np.where(measured, values, getattr(completion, table)) for table in TABLES}
+    read, rows = np.flatnonzero(measured.any(axis=1)), np.arange(len(values))[:, None]
+    beyond = (rows < read.min(initial=len(rows)) - horizon) | (rows > read.max(initial=0) + horizon)
+    tables = {table: np.where(measured | beyond, values, getattr(completion, table)) for table in TABLES}
     held_out = np.array([completion.held_out, completion.held_out_error])
-    return tables | {"empty": np.isnan(tables["loads"]).sum(axis=0), "held_out": held_out}
+    return tables | {"empty": (np.isnan(tables["loads"]) & ~beyond).sum(axis=0), "held_out": held_out}
 
 
 def _complete(
@@ -207,8 +221,8 @@ def _findings(filled: FilledLoads, misread: pd.DataFrame, silent: Sequence[str],
         yield Finding("note", "implied", implied[0] if len(implied) == 1 else "", message)
     if silent:
         message = (
-            f"Filled with what is usual for the hour: {counted(len(silent), 'counter')} with no reading for days on "
-            f"end: {_listed(silent)}."
+            f"Filled with what is usual for the hour: {counted(len(silent), 'counter')} during a long silence: "
+            f"{_listed(silent)}."
         )
         yield Finding("warning", "usual_day", silent[0] if len(silent) == 1 else "", message)
     for counter in misread.columns[misread.any()]:

@@ -1,4 +1,4 @@
-"""What to say of a counter that is silent for a whole window: that it did what it usually does at that hour."""
+"""What to say of a counter whose silence no window can see across: what it usually reads at that hour."""
 
 from functools import cache
 

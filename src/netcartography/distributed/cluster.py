@@ -1,12 +1,13 @@
 """Tasks on a Dask cluster. Inputs and results travel through Dask, so the workers need no shared disk."""
 
+import time
 from collections.abc import Collection, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 import dask
-from distributed import Client, Future, KilledWorker, wait
+from distributed import Client, Future, KilledWorker
 
 from netcartography.distributed.engine import run_task
 from netcartography.distributed.fingerprint import code_fingerprint
@@ -15,7 +16,7 @@ from netcartography.errors import InputError, WorkerError
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 120  # how long a cluster may be without workers, as one that starts them on demand is at first
-POLL_SECONDS = 2
+POLL_SECONDS = 0.05
 # A task carries its window's readings, so that the scheduler can give it to another worker when one dies.
 SETTINGS = {"distributed.admin.large-graph-warning-threshold": "10 GB"}
 
@@ -40,14 +41,16 @@ class Cluster:
             return self._client.submit(partial(run_task, task, code_fingerprint()), pure=False)
 
     def next_result(self, running: Collection[Future]) -> tuple[Future, Arrays]:
-        unmanned = 0
+        manned = time.monotonic()
         with self._plain_errors():
-            while unmanned < WORKER_SECONDS:
+            while time.monotonic() < manned + WORKER_SECONDS:
                 # A result is lost if its worker dies before it is fetched. The future is then pending again.
-                with suppress(TimeoutError):
-                    finished = wait(list(running), POLL_SECONDS, "FIRST_COMPLETED").done.pop()
-                    return finished, finished.result(WORKER_SECONDS)
-                unmanned = 0 if self._client.nthreads() else unmanned + POLL_SECONDS
+                for finished in filter(Future.done, running):
+                    with suppress(TimeoutError):
+                        return finished, finished.result(WORKER_SECONDS)
+                if self._client.nthreads():
+                    manned = time.monotonic()
+                time.sleep(POLL_SECONDS)
         raise WorkerError(f"The Dask scheduler at {self._address} has no workers. Start some with `dask worker`.")
 
     def close(self) -> None:
