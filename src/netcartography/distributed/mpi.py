@@ -54,11 +54,11 @@ def mpi_ranks() -> Iterator["MpiRanks | None"]:
         if number:
             sys.exit()  # rank 0 says why
         raise
-    if number:
-        ranks.serve()
-        sys.exit()
     handlers = {stop: signal.signal(stop, ranks.stopped) for stop in STOP_SIGNALS}
     try:
+        if number:
+            ranks.serve()
+            sys.exit()
         yield ranks
     finally:
         ranks.close()
@@ -87,7 +87,7 @@ class MpiRanks:
             from mpi4py import MPI
         except (ImportError, RuntimeError) as error:
             raise InputError(f"mpi4py cannot load an MPI library: {str(error).splitlines()[0]}. Install one.") from None
-        self._world = MPI.COMM_WORLD
+        self._world, self._mpi_error = MPI.COMM_WORLD, MPI.Exception
         self.number, self.size = self._world.rank, self._world.size
         if (self.number, self.size) != launch():
             raise InputError("The ranks cannot see each other. Use the mpiexec of the MPI library that mpi4py loads.")
@@ -114,8 +114,6 @@ class MpiRanks:
         return self._next(_Kind.ITEM)[1]
 
     def serve(self) -> None:
-        for number in STOP_SIGNALS:
-            signal.signal(number, signal.SIG_DFL)
         try:
             while True:
                 _, (job, share) = self._next(_Kind.JOB)
@@ -124,7 +122,6 @@ class MpiRanks:
             pass
         except BaseException as error:
             self._send(0, _Kind.FAILURE, self._failure(error))
-        self.close()
 
     def close(self) -> None:
         """MPI cannot end with messages on their way, so take in everything up to each rank's goodbye."""
@@ -132,19 +129,23 @@ class MpiRanks:
             self._send(rank, _Kind.GOODBYE, None)
         while len(self._arrived[_Kind.GOODBYE]) < self.size - 1:
             self._receive(LONGEST_SILENCE)
-        for request in self._sending:
-            request.wait()
+        with self._in_touch():
+            for request in self._sending:
+                request.wait()
 
     def stopped(self, number: int, _frame: object) -> NoReturn:
-        self._abandon(f"The MPI run was stopped by {signal.Signals(number).name}: a rank died, or it was interrupted.")
+        if self.number > 1:  # rank 0 says why, or rank 1 if rank 0 is the one that died
+            os._exit(1)
+        self._abandon(f"got {signal.Signals(number).name}, so another rank has died or the run was interrupted")
 
     def _failure(self, error: BaseException) -> str:
         return f"Rank {self.number} of {self.size} failed with {type(error).__name__}: {error}"
 
     def _send(self, rank: int, kind: _Kind, content: Any) -> None:
-        while self._sending and self._sending[0].Test():
-            self._sending.popleft()
-        self._sending.append(self._world.isend((self.number, kind, content), rank))
+        with self._in_touch():
+            while self._sending and self._sending[0].Test():
+                self._sending.popleft()
+            self._sending.append(self._world.isend((self.number, kind, content), rank))
 
     def _next(self, kind: _Kind) -> tuple[int, Any]:
         while not self._arrived[kind]:
@@ -158,16 +159,27 @@ class MpiRanks:
     def _receive(self, patience: float) -> None:
         """MPI's own wait would spin on a core that another rank may need, and could not give up."""
         began = time.monotonic()
-        while (waiting := self._world.improbe()) is None:
-            if (waited := time.monotonic() - began) > patience:
-                self._abandon(
-                    f"Rank {self.number} heard nothing for {patience:g} s, so another has hung or is cut off."
-                )
-            time.sleep(min(waited / 10, LONGEST_NAP))
-        rank, kind, content = waiting.recv()
+        with self._in_touch():
+            while (waiting := self._world.improbe()) is None:
+                if (waited := time.monotonic() - began) > patience:
+                    self._abandon(f"heard nothing for {patience:g} s, so another rank has hung or is cut off")
+                time.sleep(min(waited / 10, LONGEST_NAP))
+            rank, kind, content = waiting.recv()
         self._arrived[kind].append((rank, content))
+
+    @contextmanager
+    def _in_touch(self) -> Iterator[None]:
+        try:
+            yield
+        except self._mpi_error:
+            self._abandon("lost touch with another rank, which has probably died")
 
     def _abandon(self, cause: str) -> NoReturn:
         """An orderly end would wait for every rank."""
-        print(f"netcarto: {cause}", file=sys.stderr, flush=True)
-        self._world.Abort(1)
+        for stop in STOP_SIGNALS:
+            signal.signal(stop, signal.SIG_IGN)
+        print(f"netcarto: Rank {self.number} of {self.size} {cause}.", file=sys.stderr, flush=True)
+        try:
+            self._world.Abort(1)
+        finally:
+            os._exit(1)  # the launcher may be past listening

@@ -10,7 +10,7 @@ from netcartography.methods.in_network.subspace import Subspace
 from netcartography.numerics.arrays import Bools, Floats
 
 SPECTRAL_SLACK = 10  # tolerances; the residual's error is of first order, where the objective's is of second
-FIRST_CHECK, SHORTEST_WAIT, LONGEST_WAIT = 25, 4, 20  # iterations
+FIRST_CHECK, SHORTEST_WAIT, LONGEST_WAIT = 22, 4, 20  # iterations
 
 
 @dataclass(frozen=True)

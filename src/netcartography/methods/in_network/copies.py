@@ -1,13 +1,13 @@
 """One router's copies of the anomalies, and the consensus ADMM that brings them to agree with its neighbours'."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
 from netcartography.methods.in_network.carriers import Carried, pack, settle
 from netcartography.methods.in_network.tree import Tree
 from netcartography.numerics.arrays import Bools, Floats, Ints
+from netcartography.numerics.compiling import compiled
 from netcartography.numerics.sparse_lasso import descend_sparse_lassos, unsigned_columns
 
 PENALTY = 4.0  # times the mean curvature that a flow's carriers have in it
@@ -87,7 +87,7 @@ def _nearer_zero(one: Floats, other: Floats) -> Floats:
     return np.clip(one, np.minimum(other, 0), np.maximum(other, 0))
 
 
-@njit(cache=True, fastmath=True)
+@compiled
 def _round_changes(portions: Floats, carriers: Floats, told: Floats) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     """Move `told` towards the copies by whole steps of each flow's quantum."""
     steps, quanta = np.zeros(told.shape, np.int8), np.zeros(len(told), np.float32)
@@ -105,7 +105,7 @@ def _round_changes(portions: Floats, carriers: Floats, told: Floats) -> tuple[ND
     return steps, quanta
 
 
-@njit(cache=True)
+@compiled
 def _add_changes(
     rows: Ints, quanta: NDArray[np.float32], bitmap: NDArray[np.uint8], steps: NDArray[np.int8], heard: Floats
 ) -> None:
@@ -120,7 +120,7 @@ def _add_changes(
                     used += 1
 
 
-@njit(cache=True, fastmath=True)
+@compiled
 def _average(told: Floats, heard: Floats, degrees: Floats, means: Floats, prices: Floats) -> None:
     for flow in range(len(told)):
         for t in range(told.shape[1]):

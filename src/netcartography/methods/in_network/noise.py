@@ -14,7 +14,7 @@ SETTLED = 0.02
 
 
 async def noise_level(subspace: Subspace, data: Floats, seen: Bools) -> float:
-    """Medians come from summed histograms, and only the first SVD is exact. Later ones follow its upper half."""
+    """Medians come from summed histograms, and the median singular value from the spectrum's upper half."""
     tree = subspace.masks.tree
     typical = await _median_size(tree, data[data != 0])
     if not typical:
@@ -30,8 +30,8 @@ async def noise_level(subspace: Subspace, data: Floats, seen: Bools) -> float:
     subspace = Subspace.empty(subspace.masks, min(shape), data.shape)
     cleaned, level = with_means_in_gaps(data, seen), typical
     for round_ in range(ROUNDS):
-        width = min(shape) // 2 + SPARE if round_ else None
-        subspace, _ = await subspace.follow(cleaned, width, level * np.sqrt(max(shape)))
+        floor = level * np.sqrt(max(shape))
+        subspace, _ = await subspace.follow(cleaned, min(shape) // 2 + SPARE // 2, floor, exact=not round_)
         values = np.pad(subspace.values, (0, min(shape)))[: min(shape)]
         rank = rank_above_noise(values, shape, round_)
         fitted = subspace.rows(values[:rank])

@@ -71,8 +71,8 @@ async def run_router(port: Port, counters: Floats, routing: sparse.csr_array, se
     carried = await find_carriers(tree, routing)
     seen, data = ~np.isnan(counters), np.nan_to_num(counters)
     # Only a power of two is sent, since the largest value is itself a counter.
-    (power,) = await tree.agree(np.frexp(np.abs(data).max(initial=1e-300))[1], combine=np.maximum)
-    unit = 2.0 ** int(power)
+    largest = np.abs(data).max(initial=0)
+    unit = float((await tree.agree(largest and 2 ** np.ceil(np.log2(largest)), combine=np.maximum))[0]) or 1.0
     data /= unit
     routers, links, measured, squares = await tree.agree(1, len(data), seen.sum(), np.vdot(data, data))
     shape = max(int(links), 1), data.shape[1]

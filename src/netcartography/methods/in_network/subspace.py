@@ -36,15 +36,22 @@ class Subspace:
         return (self.left[:, : len(values)] * values) @ self.right[: len(values)]
 
     async def follow(
-        self, rows: Floats, width: int | None, floor: float, unmasked: ArrayLike = (), *, values_only: bool = False
+        self,
+        rows: Floats,
+        width: int,
+        floor: float,
+        unmasked: ArrayLike = (),
+        *,
+        exact: bool = False,
+        values_only: bool = False,
     ) -> tuple["Subspace", Floats]:
         """One step of subspace iteration from the present V, in one pass of the tree, which also sums `unmasked`.
 
         With B = WV, the routers add up BᵀB and BᵀW. From those the root has W projected on B's columns, and its SVD.
         Only the part of W outside V is sent, so the rounding of the messages is relative to that and not to W.
-        Singular values below `floor` matter little. With no `width`, B spans all of W's columns, and the SVD is exact.
+        Singular values below `floor` matter little. If `exact`, B spans all of W's columns, not just `width`.
         """
-        right = self._widened(self.short_side + SPARE if width is None else min(width, self.short_side))
+        right = self._widened(self.short_side + SPARE if exact else min(width, self.short_side))
         known = np.maximum(self.values[: len(right)], floor)
         scales = np.pad(known, (0, len(right) - len(known)), "edge") if len(known) else np.ones(len(right))
         along = rows @ right.T
@@ -59,10 +66,11 @@ class Subspace:
             if values_only:
                 return (np.linalg.svdvals(projected)[:1],)
             vectors, values, turn = np.linalg.svd(projected.T, full_matrices=False)
+            vectors, values, turn = vectors[:, :width], values[:width], turn[:width]
             large = np.count_nonzero(values > SINGLE_PRECISION * floor)
             return values, whitening @ turn.T, vectors.T[:large], vectors.T[large:].astype(np.float32)
 
-        terms = (block.T @ block, np.int64), (outside, np.int32 if width else np.int64)
+        terms = (block.T @ block, np.int64), (outside, np.int64 if exact else np.int32)
         (values, *vectors), bounds, sums = await self.masks.add_up(terms, decompose, self.bounds, unmasked)
         if values_only:
             return replace(self, values=values), sums
@@ -71,7 +79,7 @@ class Subspace:
     async def spectral_norm(self, rows: Floats, floor: float, exact: bool) -> float:
         """Of another matrix of this shape. Unless `exact`, it is a cheaper estimate from below."""
         fresh = replace(self, values=np.zeros(0), bounds=None)
-        found, _ = await fresh.follow(rows, None if exact else max(len(self.right), 1), floor, values_only=True)
+        found, _ = await fresh.follow(rows, max(len(self.right), 1), floor, exact=exact, values_only=True)
         return float(found.values.max(initial=0))
 
     def _widened(self, width: int) -> Floats:
