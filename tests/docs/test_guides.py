@@ -57,7 +57,7 @@ def test_the_readme(program, files, shell, loads, capsys):
     assert_surge_reported(files / "today", loads)
     assert "flow" in capsys.readouterr().out
     shell(re.search(r"`(netcarto simulate .*?)`", prose(README))[1])
-    assert len(pd.read_csv(files / "loads.csv")) == 7 * 288
+    assert len(pd.read_csv(files / "week" / "loads.csv")) == 7 * 288
 
 
 def test_the_first_hour_with_prometheus(program, tmp_path, shell, topology, ports, recent):

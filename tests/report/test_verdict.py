@@ -66,3 +66,9 @@ def test_a_link_that_is_still_down_is_an_alarm_and_not_a_silent_counter(day, sce
     verdict = reach_verdict(day, [failure], [])
     assert (verdict.tone, verdict.warnings) == ("alarm", ())
     assert verdict.headline == "A link is still down"
+
+
+def test_a_list_that_was_cut_short_says_so(scene):
+    cut = [Finding("note", "allowance", "", "Left out 228 lesser incidents.")]
+    details = (reach_verdict(scene.observations, scene.detection.found, findings).detail for findings in ([], cut))
+    assert ["left out" in detail for detail in details] == [False, True]

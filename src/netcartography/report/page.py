@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import zlib
+from datetime import datetime
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -18,7 +19,7 @@ def render_page(template: str, data: Json, **context: object) -> str:
     environment = Environment(
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters |= {"counted": counted, "duration": format_duration, "rate": format_rate}
+    environment.filters |= {"counted": counted, "duration": format_duration, "moment": _moment, "rate": format_rate}
     return environment.get_template(template).render(
         styles="\n".join(_assets("styles").values()),
         import_map=_import_map,
@@ -31,6 +32,11 @@ def render_page(template: str, data: Json, **context: object) -> str:
 def payload(data: Json) -> str:
     """As payload.js reads it."""
     return _base64(zlib.compress(json.dumps(data, allow_nan=False, separators=(",", ":")).encode(), 1))
+
+
+def _moment(time: datetime, year: bool = False) -> str:
+    """As format.js writes it."""
+    return f"{time:%a} {time.day} {time:%b}{f' {time.year}' * year} {time:%H:%M}"
 
 
 def _import_map(entries: list[str]) -> dict[str, str]:

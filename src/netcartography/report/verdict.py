@@ -38,6 +38,7 @@ def reach_verdict(observations: Observations, incidents: Sequence[Incident], fin
     ongoing = [incident for incident in incidents if incident.end == time[-1]]
     detail = ", ".join(counted(kinds[kind], noun) for kind, noun in KINDS.items() if kinds[kind]) + "."
     detail += f" {len(ongoing)} had not ended when the data did." * bool(ongoing)
+    detail += " Lesser ones were left out." * any(finding.kind == "allowance" for finding in findings)
 
     if (stop := liveness.stop) is not None:
         lasted = format_duration((len(time) - stop) * observations.step_seconds)

@@ -18,10 +18,14 @@ export const chartTime = (time) => new Date(time).toISOString().slice(0, -1);
 
 export const timeAxis = (more) => ({
   type: "date",
+  tickangle: 0,
   gridcolor: token("grid"),
   tickformatstops: [{ dtickrange: [null, 864e5 - 1], value: "%H:%M\n%a %-d %b" }, { dtickrange: [864e5, null], value: "%a %-d %b" }],
   ...more,
 });
+
+/** As many as fit beside a margin. */
+export const timeTicks = (element, left) => Math.min(Math.floor((element.clientWidth - left) / 70) + 1, 14);
 
 export const rateAxis = (more) => ({
   gridcolor: token("grid"), zeroline: false, tickformat: "~s", ticksuffix: "b/s", fixedrange: true, ticklabelstandoff: 3, ...more,
@@ -59,7 +63,9 @@ export function heatLayout(element, names, left) {
   return {
     height: element.clientHeight,
     margin: { l: left, r: 12, t: 36, b: 6 },
-    xaxis: timeAxis({ side: "top", showgrid: false, ticks: "outside", ticklen: 3, tickcolor: token("faint") }),
+    xaxis: timeAxis({
+      side: "top", showgrid: false, ticks: "outside", ticklen: 3, tickcolor: token("faint"), nticks: timeTicks(element, left),
+    }),
     yaxis: {
       ...namedAxis(names), range: [names.length - 0.5, -0.5], dtick: 1, fixedrange: true, ticklabelstandoff: 6, tickfont: { size: NAME_SIZE },
     },
@@ -68,7 +74,7 @@ export function heatLayout(element, names, left) {
 
 /** The names of a heat map's rows as they fit, and the margin that they need. */
 export function rowNames(names) {
-  const short = names.map((name) => shorten(name, Math.min(44, Math.floor(innerWidth / 24))));
+  const short = names.map((name) => shorten(name, Math.min(44, Math.max(20, Math.floor(innerWidth / 24)))));
   return { names: short, left: Math.max(64, largest(short.map((name) => textWidth(name, NAME_SIZE))) + 20) };
 }
 

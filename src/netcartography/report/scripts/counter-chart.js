@@ -1,5 +1,5 @@
 // One counter over the whole period: what was measured, and each estimate with its range.
-import { chartTime, plot, rateAxis, timeAxis, timeBand } from "netcarto/charts.js";
+import { chartTime, plot, rateAxis, timeAxis, timeBand, timeTicks } from "netcarto/charts.js";
 import { token } from "netcarto/colours.js";
 import { largest, range } from "netcarto/dom.js";
 import { moment } from "netcarto/format.js";
@@ -35,7 +35,7 @@ export function plotCounter(element, loads, counter, { left, onFrame }) {
   ], {
     margin: { l: left, r: 12, t: 6, b: 38 },
     hovermode: "x",
-    xaxis: timeAxis({ ticklabelstandoff: 6, range: [x[0], x.at(-1)] }),
+    xaxis: timeAxis({ ticklabelstandoff: 6, nticks: timeTicks(element, left), range: [x[0], x.at(-1)] }),
     yaxis: rateAxis({ range: [0, near ? Math.max(top, 1.05 * capacity) : top], nticks: 6 }),
     shapes,
   }, {

@@ -37,7 +37,7 @@ export class Explorer {
       emptied(card.querySelector(".map"));
       this.view = new LoadMap(card, data.network, loads, this.onCounter);
       this.scales = loads.scales();
-      part("scale").replaceChildren(...this.scales.map(({ name }) => new Option(name)));
+      part("scale").replaceChildren(...this.scales.map(({ name }) => new Option(`Colour by ${name.toLowerCase()}`, name)));
       part("scale").disabled = this.scales.length === 1;
     }
     card.querySelectorAll(".play, .track").forEach(emptied);

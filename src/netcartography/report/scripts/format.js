@@ -27,4 +27,12 @@ export const moment = (time) => `${day(time)} ${hour(time)}`;
 export const frameTime = ({ start, step }, frame, width) =>
   `${moment(start + frame * width * step)} UTC${width > 1 ? `, peak of ${duration(width * step)}` : ""}`;
 export const period = (from, to) => `${moment(from)} to ${day(from) === day(to) ? hour(to) : moment(to)}`;
-export const shorten = (name, most) => (name.length > most ? `${name.slice(0, most / 2)}…${name.slice(1 - most / 2)}` : name);
+
+/** A link's name keeps its arrow, and both its ends give way, the longer one more. */
+export function shorten(name, most) {
+  if (name.length <= most) return name;
+  const [source, target, ...others] = name.split("->");
+  if (!target || others.length) return `${name.slice(0, most / 2)}…${name.slice(name.length + 1 - Math.ceil(most / 2))}`;
+  const first = shorten(source, Math.max(Math.floor(most / 2) - 1, most - 2 - target.length));
+  return `${first}->${shorten(target, most - 2 - first.length)}`;
+}

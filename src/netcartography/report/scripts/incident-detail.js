@@ -59,7 +59,7 @@ function plotEvidence(chart, { kind, first, last, plots, evidence }, column, { s
     hovermode: "x",
     xaxis: timeAxis({
       nticks: Math.max(3, Math.round(chart.clientWidth / 55)), tickformatstops: [], tickformat: times.at(-1) - times[0] > 2 * 864e5 ? "%-d %b" : "%H:%M",
-      tickangle: 0, ticklabelstandoff: 3, showgrid: false, range: [x[0], x.at(-1)],
+      ticklabelstandoff: 3, showgrid: false, range: [x[0], x.at(-1)],
     }),
     yaxis: rateAxis({ nticks: 4 }),
     shapes: [timeBand(start + (first - 0.5) * step, start + (last + 0.5) * step, token(kind), 0.13)],

@@ -50,7 +50,7 @@ export class TrafficMatrix {
     this.card.querySelector(".clock").textContent = frameTime(clock, this.frame, this.width);
     chart.style.height = `${Math.min(340 + 10 * order.length, 860, chart.clientWidth)}px`;
     const axis = (text) => ({
-      ...namedAxis(order.map((router) => shorten(this.names[router], 22))),
+      ...namedAxis(order.map((router) => shorten(this.names[router], chart.clientWidth < 500 ? 12 : 22))),
       title: { text, standoff: 8 }, automargin: true, ticklabelstandoff: 4, tickfont: { size: order.length > 30 ? 9 : 11 },
     });
     const decades = range(DECADES).map((below) => Math.floor(top) - below);
