@@ -19,8 +19,13 @@ class WindowOptions:
     """The address of a Dask scheduler to work on, in place of the local cores."""
 
     def of(self, command: str, output: Output) -> Windows:
+        """Also gives the writing of the results as many cores as there are workers."""
+        import pyarrow
+
         folder = output.workshop(command)
-        return Windows(length=self.window, workers=self.workers, scheduler=self.scheduler, folder=folder)
+        windows = Windows(length=self.window, workers=self.workers, scheduler=self.scheduler, folder=folder)
+        pyarrow.set_cpu_count(self.workers or pyarrow.cpu_count())
+        return windows
 
 
 DEFAULT_WINDOWS = WindowOptions()

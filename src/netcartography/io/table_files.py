@@ -97,9 +97,10 @@ def _write_matrix(values: np.ndarray, times: pa.Array, stream: BinaryIO) -> None
 def _for_csv(cells: pa.Array) -> pa.Array:
     """Floats get the fewest digits that read back the same, so nothing measured is changed."""
     if pa.types.is_floating(cells.type):
-        values = np.nan_to_num(cells.to_numpy(zero_copy_only=False), posinf=0.5, neginf=0.5)
-        whole = (values == np.rint(values)).all() and np.abs(values).max(initial=0) < 2**53
-        return cells.cast(pa.int64()) if whole else cells
+        try:
+            return cells.cast(pa.int64())
+        except pa.ArrowInvalid:
+            return cells
     if pa.types.is_boolean(cells.type):
         return cells.cast(pa.int8())
     if pa.types.is_integer(cells.type):
