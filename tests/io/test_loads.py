@@ -397,3 +397,26 @@ def test_jittered_rates_keep_their_values_and_order(seed, offset):
     loads = nc.read_loads(pd.DataFrame({"time": time, "A": values}))
     assert len(loads) == 100
     assert_array_equal(loads.A.iloc[polled], values)
+
+
+def test_a_sound_table_is_shared_until_either_side_changes():
+    table = pd.DataFrame({"a": [1.0, np.nan, 2], "b": [5.0, 3, 4]}, pd.date_range("2024-03-01", periods=3, freq="5min"))
+    loads = nc.read_loads(table)
+    assert np.shares_memory(loads["a"].to_numpy(), table["a"].to_numpy())
+    loads.iloc[0, 0] = 9
+    assert table.iloc[0, 0] == 1 and table.index.tz is None and not table.attrs
+    assert np.isnan(nc.read_loads(table.replace(5.0, -1.0)).iloc[0, 1])
+
+
+def test_a_file_of_many_blocks_is_read_whole_and_names_a_late_fault(tmp_path):
+    time = pd.date_range("2024-03-01", periods=2000, freq="5min", tz="UTC", name="time")
+    wide = pd.DataFrame(np.random.default_rng(0).integers(1, 10**9, (2000, 40)).astype(float), time).add_prefix(
+        "zürich"
+    )
+    long = wide.rename_axis(columns="counter").stack().rename("value").reset_index()
+    long.to_csv(path := tmp_path / "long.csv", index=False)
+    pd.testing.assert_frame_equal(nc.read_loads(path), wide, check_freq=False, check_index_type=False)
+    with path.open("a") as file:
+        file.write("2224-03-01 00:00:00+00:00,bern,5\n")
+    with pytest.raises(nc.InputError, match=r"line 80002, column 'time'.*2224"):
+        nc.read_loads(path)

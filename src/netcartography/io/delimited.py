@@ -1,7 +1,8 @@
 """CSV as people save it: any usual separator, with titles above the header and blank rows below it."""
 
 import csv
-import re
+import io
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
@@ -15,15 +16,25 @@ import pyarrow.csv
 
 from netcartography.errors import InputError
 from netcartography.io.spreadsheet import unprotect
-from netcartography.io.table import Table, column_key, in_one_piece, is_parquet, is_text, read_parquet
-from netcartography.io.text import NOT_TEXT, read_utf8
+from netcartography.io.table import (
+    REPEATED_TEXT,
+    Table,
+    column_key,
+    in_one_piece,
+    is_parquet,
+    is_text,
+    joined,
+    read_parquet,
+    release_memory,
+    spelled_out,
+)
+from netcartography.io.text import NOT_TEXT, Utf8, first_piece, open_utf8, pieces, read_utf8
 from netcartography.network import limits
 from netcartography.numerics.arrays import Bools
 from netcartography.units import some_names
 
 HEAD = 40  # rows in which the header is looked for
 HEAD_BYTES = 2**18  # fewer rows are enough where they are very wide
-_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 class _Record(NamedTuple):
@@ -51,11 +62,11 @@ def read_list(path: Path, *required: Sequence[str]) -> Table:
     return table
 
 
-def _delimiter(data: bytes) -> str:
+def _delimiter(data: Utf8) -> str:
     """A table of one column has none, and any will do."""
     import clevercsv  # slow to import, and of no use to a job that reads no CSV
 
-    sample = "\n".join(line[:200] for line in data[:HEAD_BYTES].decode(errors="ignore").splitlines()[:HEAD])
+    sample = "\n".join(line[:200] for line in first_piece(data).decode(errors="ignore").splitlines()[:HEAD])
     try:
         dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"])
     except clevercsv.Error:
@@ -63,39 +74,40 @@ def _delimiter(data: bytes) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _records(data: bytes, delimiter: str, first_line: int) -> Iterator[_Record]:
+def _records(data: Utf8, delimiter: str, first_line: int) -> Iterator[_Record]:
     """The rows that are neither blank nor a comment."""
-    line, start, end = first_line, 0, 0
+    line, end, quotes = first_line, 0, 0
 
     def lines() -> Iterator[str]:
-        nonlocal end
-        for found in _LINE.finditer(data):
-            end = found.end()
-            yield found[0].decode()
+        nonlocal end, quotes
+        with io.TextIOWrapper(open_utf8(data), "utf_8", newline="") as stream:
+            for text in stream:
+                end, quotes = end + len(text.encode()), quotes + text.count('"')
+                yield text
 
     reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
-            if first_line + reader.line_num > line + 1 and data.count(b'"', start, end) % 2:
+            if first_line + reader.line_num > line + 1 and quotes % 2:
                 raise csv.Error
             if any(map(str.strip, cells)) and not (len(cells) == 1 and cells[0].startswith(("# ", "```"))):
                 yield _Record(line, end, cells)
-            line, start = first_line + reader.line_num, end
+            line, quotes = first_line + reader.line_num, 0
     except csv.Error:
         raise InputError(f"line {line}: a quote is opened and never closed. Mend the line.") from None
 
 
 def parse_csv(
-    data: bytes,
+    data: Utf8,
     is_header: Callable[[list[str]], bool],
     *,
-    number_types: Callable[[list[str]], Mapping[int, pa.DataType]] = lambda header: {},
+    column_types: Callable[[list[str]], Mapping[int, pa.DataType]] = lambda header: {},
     short_rows: bool = False,
     first_line: int = 1,
 ) -> Table:
     """The header is the widest early row that `is_header` knows; rows above it are titles.
 
-    Cells are text, except that the columns in `number_types` are numbers if all of them are plainly written.
+    Cells are text, except that those in `column_types` have their type if all the numbers are plainly written.
     With `short_rows` a row may leave out its last cells. Otherwise that is taken for a file that was cut off.
     """
     delimiter = _delimiter(data)
@@ -109,19 +121,20 @@ def parse_csv(
     top = max(known or head, key=lambda record: record.width)
     header = [unprotect(name.strip()) for name in top.cells]
     limits.check_columns(len(header))
-    if len(data) > 2 * limits.VALUES:  # a value and its separator take two bytes at least
-        limits.check_values(len(header) * data.count(b"\n", top.end))
+    size = len(data) if isinstance(data, bytes) else data.stat().st_size
+    if size > 2 * limits.VALUES:  # a value and its separator take two bytes at least
+        lines = sum(piece.count(b"\n") for piece in pieces(data))
+        limits.check_values(len(header) * (lines - (top.line - first_line + 1)))
 
     def body() -> Iterator[_Record]:
         return (record for record in _records(data, delimiter, first_line) if record.line > top.line)
 
     columns = None
     if not short_rows:
-        rest = pa.py_buffer(data)[top.end :]
         # Only between commas is a point sure to be the decimal mark.
-        if delimiter == "," and (types := number_types(header)):
-            columns = _parse_regular(rest, delimiter, len(header), types)
-        columns = columns or _parse_regular(rest, delimiter, len(header), {})
+        if delimiter == "," and (types := column_types(header)):
+            columns = _parse_regular(data, top.end, delimiter, len(header), types)
+        columns = columns or _parse_regular(data, top.end, delimiter, len(header), {})
     columns = columns or _parse_irregular(body(), len(header), 0 if short_rows else top.width)
     table = Table(header, columns, lambda row: f"line {next(islice(body(), row, None)).line}", delimiter)
     # Files that were joined end to end repeat their header.
@@ -155,34 +168,47 @@ def _in_every_column(columns: Sequence[pa.Array], test: Callable[[int, pa.Array]
 
 
 def _parse_regular(
-    data: pa.Buffer, delimiter: str, width: int, types: Mapping[int, pa.DataType]
+    data: Utf8, start: int, delimiter: str, width: int, types: Mapping[int, pa.DataType]
 ) -> list[pa.Array] | None:
     """The fast way, for rows that are blank or as wide as the header. None if there is any other."""
     names = list(map(str, range(width)))
-    # Wide rows parse best in blocks that fit the cache; narrow ones in one block, which needs no joining.
-    block = 2**30 if width < 16 else min(max(2**22, width * 2**12), 2**27)
+    # Blocks that fit the cache parse fastest, but each should hold some hundreds of rows.
+    block = min(max(2**20, width * 2**12), 2**27)
     try:
-        parsed = pyarrow.csv.read_csv(
-            data,
-            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=block),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
-                invalid_row_handler=lambda row: "error" if row.text.strip(f"{delimiter} \t") else "skip",
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types={name: types.get(int(name), pa.string()) for name in names},
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        )
+        with pa.BufferReader(data) if isinstance(data, bytes) else pa.OSFile(os.fsencode(data)) as stream:
+            stream.seek(start)
+            columns = pyarrow.csv.read_csv(
+                stream,
+                pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=block),
+                pyarrow.csv.ParseOptions(
+                    delimiter=delimiter,
+                    invalid_row_handler=lambda row: "error" if row.text.strip(f"{delimiter} \t") else "skip",
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types={name: types.get(int(name), pa.string()) for name in names},
+                    null_values=[""],
+                    strings_can_be_null=True,
+                    check_utf8=False,
+                ),
+            ).columns
     except pa.ArrowInvalid:
         return None
-    columns = list(map(in_one_piece, parsed.columns))
+    release_memory()
+    columns = list(map(_spelled_out_if_untidy, joined(columns, [cells.type for cells in columns], len(columns[0]))))
+    release_memory()
     # Arrow does not see a quote that follows a space.
     if any(is_text(cells) and pc.any(pc.starts_with(cells, ' "')).as_py() for cells in columns):
         return None
     blank = _in_every_column(columns, lambda _, cells: _blank(cells))
     return [cells.filter(~blank) for cells in columns] if blank.any() else columns
+
+
+def _spelled_out_if_untidy(cells: pa.Array) -> pa.Array:
+    """Blank cells and stray quotes are looked for in plain text only."""
+    if cells.type != REPEATED_TEXT:
+        return cells
+    untidy = cells.null_count or pc.any(pc.match_substring_regex(cells.dictionary, r'^\s*$|^ "')).as_py()
+    return spelled_out(cells) if untidy else cells
 
 
 def _parse_irregular(records: Iterator[_Record], width: int, least: int) -> list[pa.Array]:

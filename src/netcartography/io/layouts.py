@@ -14,7 +14,7 @@ from netcartography.io.numbers import Numbers, is_prose
 from netcartography.io.options import LoadOptions
 from netcartography.io.rate_units import Unit, parse_unit
 from netcartography.io.reading import Reading, Values
-from netcartography.io.table import Table, column_key, is_text
+from netcartography.io.table import REPEATED_TEXT, Table, column_key, is_text, spelled_out
 from netcartography.io.times import looks_like_date, looks_like_time
 from netcartography.network import limits
 from netcartography.network.names import host_name
@@ -29,17 +29,17 @@ def is_loads_header(cells: list[str], options: LoadOptions) -> bool:
     return any(column_key(cell) in names for cell in cells) and not any(map(looks_like_date, cells))
 
 
-def number_types(header: list[str], options: LoadOptions) -> dict[int, pa.DataType]:
-    """The columns that can only be values. Any that may hold a name or a time stays text, so that 007 is not 7."""
+def column_types(header: list[str], options: LoadOptions) -> dict[int, pa.DataType]:
+    """Only the columns that must be values are numbers. Any that may hold a name is text, so that 007 is not 7."""
+    if options.decimal == "comma":
+        return {}
     stated = (options.time_column, options.counter_column, options.device_column, options.port_column)
     naming = {"", *roles.NAMING, *(column_key(name) for name in stated if name)}
+    value = pa.uint64() if options.counters else pa.float64()
     if _time_runs_across(header):
-        columns = [number for number, name in enumerate(header) if looks_like_time(name)]
-    else:
-        columns = [number for number, name in enumerate(header) if number and column_key(name) not in naming]
-    return (
-        {} if options.decimal == "comma" else dict.fromkeys(columns, pa.uint64() if options.counters else pa.float64())
-    )
+        return {number: value for number, name in enumerate(header) if looks_like_time(name)}
+    values = {number: value for number, name in enumerate(header) if number and column_key(name) not in naming}
+    return values and dict.fromkeys(range(len(header)), REPEATED_TEXT) | values
 
 
 def _time_runs_across(header: list[str]) -> bool:
@@ -55,7 +55,9 @@ def table_series(table: Table, reading: Reading) -> list[Series]:
         return _transposed(table, reading)
     table, time = _with_time(_with_units(table), reading)
     series = long_series(table, time, reading)
-    return _wide(table, time, reading) if series is None else series
+    if series is not None:
+        return series
+    return _wide(replace(table, columns=list(map(spelled_out, table.columns))), time, reading)
 
 
 def _with_units(table: Table) -> Table:

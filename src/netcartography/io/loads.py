@@ -16,18 +16,19 @@ from netcartography.errors import InputError
 from netcartography.findings import Severity
 from netcartography.io.delimited import parse_csv
 from netcartography.io.influx import annotated_tables, is_annotated, unpack_tags
-from netcartography.io.layouts import is_loads_header, number_types, table_series
+from netcartography.io.layouts import column_types, is_loads_header, table_series
 from netcartography.io.options import LoadOptions
 from netcartography.io.reading import Reading
 from netcartography.io.source import Source, period
-from netcartography.io.table import Table, frame_table, is_parquet, read_parquet
-from netcartography.io.text import naming, read_utf8
+from netcartography.io.table import Table, frame_table, is_parquet, read_parquet, release_memory
+from netcartography.io.text import as_utf8, first_piece, naming, pieces
 from netcartography.io.times import parse_duration
 from netcartography.network import limits
 from netcartography.network.assembly import assemble
 from netcartography.network.names import Names
 from netcartography.network.series import Series
 from netcartography.network.topology import Topology
+from netcartography.numerics.arrays import Floats
 
 
 class StoredFinding(NamedTuple):
@@ -63,7 +64,7 @@ def read_loads(
         )
     names = Names(topology) if topology else None
     if isinstance(source, pd.DataFrame):
-        return _frame(_from_tables([frame_table(source)], chosen, names), topology, chosen)
+        return _frame(_from_tables([frame_table(source)], chosen, names), topology, chosen, source)
     if "://" in fspath(source):
         from netcartography.io.prometheus import fetch_prometheus
         from netcartography.io.prometheus_client import Client
@@ -79,7 +80,9 @@ def read_loads(
             from netcartography.io.rrd import read_rrd
 
             return _frame(read_rrd(path, chosen, names), topology, chosen)
-        return _frame(replace(_from_tables(_tables(path, chosen), chosen, names), files=(path,)), topology, chosen)
+        loads = _frame(replace(_from_tables(_tables(path, chosen), chosen, names), files=(path,)), topology, chosen)
+    release_memory()
+    return loads
 
 
 def check_topology(topology: Topology | None) -> None:
@@ -92,10 +95,10 @@ def check_topology(topology: Topology | None) -> None:
 def _tables(path: Path, options: LoadOptions) -> list[Table]:
     if is_parquet(path):
         return [read_parquet(path)]
-    if is_annotated(data := read_utf8(path)):
-        return annotated_tables(data)
-    is_header, types = partial(is_loads_header, options=options), partial(number_types, options=options)
-    return [unpack_tags(parse_csv(data, is_header, number_types=types))]
+    if is_annotated(first_piece(data := as_utf8(path))):
+        return annotated_tables(b"".join(pieces(data)))
+    is_header, types = partial(is_loads_header, options=options), partial(column_types, options=options)
+    return [unpack_tags(parse_csv(data, is_header, column_types=types))]
 
 
 def _from_tables(tables: Iterable[Table], options: LoadOptions, names: Names | None) -> Source:
@@ -116,7 +119,9 @@ def _crop(series: Sequence[Series], options: LoadOptions) -> Sequence[Series]:
     return [replace(item, time=clocks[id(item.time)], values=item.values[spans[id(item.time)]]) for item in series]
 
 
-def _frame(source: Source, topology: Topology | None, options: LoadOptions) -> pd.DataFrame:
+def _frame(
+    source: Source, topology: Topology | None, options: LoadOptions, given: pd.DataFrame | None = None
+) -> pd.DataFrame:
     whole = assemble(
         source.series,
         topology,
@@ -126,7 +131,10 @@ def _frame(source: Source, topology: Topology | None, options: LoadOptions) -> p
         skip_unknown=options.skip_unknown,
     )
     time = pd.DatetimeIndex(whole.grid.edges[:-1].view("datetime64[us]"), tz="UTC", name="time")
-    loads = pd.DataFrame(np.array(list(whole.loads.values())).T, time, list(whole.loads), copy=False)
+    if given is not None and _are_columns_of(given, list(whole.loads.values())):
+        loads = given.set_axis(time).set_axis(list(whole.loads), axis="columns")
+    else:
+        loads = pd.DataFrame(np.array(list(whole.loads.values())).T, time, list(whole.loads), copy=False)
     findings = dict.fromkeys([*source.findings, *whole.findings])
     loads.attrs = {
         "findings": _Records(StoredFinding(*astuple(finding)) for finding in findings),
@@ -135,3 +143,11 @@ def _frame(source: Source, topology: Topology | None, options: LoadOptions) -> p
         "unit": "percent" if whole.percent else "bit/s",
     }
     return loads
+
+
+def _are_columns_of(frame: pd.DataFrame, columns: Sequence[Floats]) -> bool:
+    """Whether nothing needed mending, so that the result can share the table's memory until one of them is changed."""
+    return frame.shape == (len(columns[0]), len(columns)) and all(
+        cells.dtype == rates.dtype and cells.to_numpy().ctypes.data == rates.ctypes.data
+        for (_, cells), rates in zip(frame.items(), columns, strict=True)
+    )

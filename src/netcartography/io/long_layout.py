@@ -13,7 +13,7 @@ from netcartography.io.numbers import Numbers
 from netcartography.io.options import LoadOptions
 from netcartography.io.rate_units import Unit, split_unit
 from netcartography.io.reading import Reading, Values
-from netcartography.io.table import Table, column_key
+from netcartography.io.table import Table, column_key, spelled_out
 from netcartography.network import limits
 from netcartography.network.names import host_name
 from netcartography.network.series import Port, Series
@@ -31,7 +31,7 @@ def long_series(table: Table, time: int, reading: Reading) -> list[Series] | Non
         return None
     groups = _groups(table, keys)
     ordered = reading.times(table.columns[time], [rows for _, rows in groups], table.faults_in(time))
-    cells = {number: table.columns[number] for number in sides}
+    cells = {number: spelled_out(table.columns[number]) for number in sides}
     if (units := table.find(["unit", "units"])) is not None and not reading.options.counters:
         suffix = table.columns[units].cast(pa.string()).fill_null("")
         cells = {n: pc.binary_join_element_wise(each.cast(pa.string()), suffix, " ") for n, each in cells.items()}
@@ -111,12 +111,12 @@ def _groups(table: Table, keys: dict[str, int]) -> list[tuple[dict[str, str], In
                 int((codes == texts.index("")).argmax()), keys[role], "the name is missing. Give it, or remove the row."
             )
         group = pd.factorize(group * len(texts) + codes)[0] if len(group) else codes
-    limits.check_counters(group.max() + 1)
-    # The smallest type lets numpy use a radix sort.
-    order = np.argsort(group.astype(np.min_scalar_type(group.max())), kind="stable")
+    sizes = np.bincount(group)
+    limits.check_counters(len(sizes))
+    order = pc.array_sort_indices(group).to_numpy().view(np.int64)
     return [
         ({role: texts[codes[rows[0]]] for role, (codes, texts) in categories.items()}, rows)
-        for rows in np.split(order, np.cumsum(np.bincount(group))[:-1])
+        for rows in np.split(order, np.cumsum(sizes)[:-1])
     ]
 
 

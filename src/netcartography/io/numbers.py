@@ -52,6 +52,14 @@ def _flags(flags: pa.Array) -> Bools:
     return flags.fill_null(False).to_numpy(zero_copy_only=False)
 
 
+def _float_values(cells: pa.Array) -> Floats:
+    """NaN for an empty cell. Arrow copies every array that has one, even if NaN lies under it already."""
+    stored = pa.Array.from_buffers(cells.type, len(cells), [None, cells.buffers()[1]], offset=cells.offset).to_numpy()
+    if cells.null_count and not np.isnan(stored[_flags(cells.is_null())]).all():
+        return cells.to_numpy(zero_copy_only=False)
+    return stored
+
+
 def try_cast(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
     if cells.type == kind:
         return cells
@@ -136,7 +144,7 @@ class Numbers:
     def rates(self, cells: pa.Array, fault: Fault, unit: Unit = BITS) -> tuple[Floats, "CellUnits | None"]:
         """In bit/s or percent. `unit` is for the cells that name none; the second result tells of those that do."""
         if self._plain(cells) and not pa.types.is_boolean(cells.type) and (cast := try_cast(cells, pa.float64())):
-            values = cast.to_numpy(zero_copy_only=False)
+            values = _float_values(cast)
             return (values if unit.factor == 1 else values * unit.factor), None
         number, suffix = self._split(cells, fault)
         encoded = pc.dictionary_encode(suffix.fill_null(""))

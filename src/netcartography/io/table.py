@@ -18,6 +18,8 @@ from netcartography.io.spreadsheet import unprotect
 from netcartography.network import limits
 from netcartography.numerics.arrays import Bools, Ints
 
+REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())  # for the times and names of a long table, each kept once
+
 Fault = Callable[[int, str], InputError]  # the error for a row of one column, and its cause
 
 
@@ -33,6 +35,14 @@ def plain_name(cell: str) -> str:
 
 def is_text(cells: pa.Array) -> bool:
     return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+
+
+def spelled_out(cells: pa.Array) -> pa.Array:
+    return cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+
+
+def without_nan(cells: pa.Array) -> pa.Array:
+    return pc.if_else(pc.is_nan(cells), None, cells) if pa.types.is_floating(cells.type) else cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +87,11 @@ class Table:
 
     def categories(self, column: int) -> tuple[Ints, list[str]]:
         """Each row's number in the list of the column's distinct texts, in order of appearance."""
-        encoded = pc.dictionary_encode(self.columns[column], null_encoding="encode")
+        encoded = pc.dictionary_encode(without_nan(self.columns[column]), null_encoding="encode")
         names = [plain_name(name or "") for name in encoded.dictionary.cast(pa.string()).to_pylist()]
         merged, distinct = pd.factorize(np.array(list(map(unprotect, names)) if self.delimiter else names, object))
-        return merged[encoded.indices.to_numpy()], list(distinct)
+        codes = encoded.indices.to_numpy()
+        return (merged[codes] if len(distinct) < len(names) else codes.astype(np.int64)), list(distinct)
 
     def texts(self, column: int | None) -> list[str]:
         if column is None:
@@ -105,13 +116,14 @@ def read_parquet(path: Path) -> Table:
 
     try:
         with path.open("rb") as stream:
-            file = ParquetFile(stream)
+            file = ParquetFile(stream, pre_buffer=False)
             limits.check_values(file.metadata.num_rows * file.metadata.num_columns)
-            table = file.read()
+            names, types = file.schema_arrow.names, file.schema_arrow.types
+            # Read all at once, the columns would take four times their size.
+            columns = joined(map(file.reader.read_column, range(len(names))), types, file.metadata.num_rows)
     except pa.ArrowException as error:
         raise InputError(f"the file is not valid Parquet ({error}). Export it again.") from None
-    names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
-    return _typed(names, table.columns)
+    return _typed(["" if name.startswith("__index_level_") else name for name in names], columns)
 
 
 def frame_table(frame: pd.DataFrame) -> Table:
@@ -126,8 +138,26 @@ def frame_table(frame: pd.DataFrame) -> Table:
 
 
 def _typed(names: list[str], columns: Sequence[pa.Array | pa.ChunkedArray]) -> Table:
-    plain = [cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells for cells in columns]
-    return Table(names, list(map(in_one_piece, plain)), lambda row: f"row {row + 1}")
+    return Table(names, [in_one_piece(spelled_out(cells)) for cells in columns], lambda row: f"row {row + 1}")
+
+
+def release_memory() -> None:
+    """Arrow keeps what it has freed for its own later use, where numpy cannot get at it."""
+    pa.default_memory_pool().release_unused()
+
+
+def joined(columns: Iterable[pa.ChunkedArray], types: Sequence[pa.DataType], rows: int) -> list[pa.Array]:
+    """Each column in one piece. The floats have NaN under their empty cells, so that numpy can use them as they are.
+
+    They share one block of memory, which goes back to the system when it is freed, as many small ones would not.
+    """
+    free_rows = iter(np.empty((types.count(pa.float64()), rows)))
+
+    def in_block(cells: pa.ChunkedArray) -> pa.Array:
+        pieces = [np.empty(0), *(chunk.to_numpy(zero_copy_only=False) for chunk in cells.chunks)]
+        return pa.array(np.concatenate(pieces, out=next(free_rows)), from_pandas=True)
+
+    return [in_block(cells) if cells.type == pa.float64() else in_one_piece(cells) for cells in columns]
 
 
 def in_one_piece(cells: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -1,13 +1,16 @@
 """From a file to its text, and from a fault in it to a message that names the file."""
 
 import bz2
+import codecs
 import gzip
+import io
 import lzma
 import math
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,7 +22,11 @@ from netcartography.network import limits
 # Left to choose among all code pages, the library guesses wrong on a few accented names.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 NOT_TEXT = "the file is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark. Save it as UTF-8."
-PIECE = 2**26
+PIECE, SCANNED = 2**26, 2**18  # bytes at a time: of a packed file, and of one that is only looked through
+WORKBOOKS = (".xlsx", ".xls", ".ods")
+SHORTEN = "Export a shorter period, or use Parquet."
+
+Utf8 = bytes | Path  # text in memory, or the file that holds it just so
 
 
 @contextmanager
@@ -67,8 +74,7 @@ def format_suffix(path: Path) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    mend = "Export a shorter period, or use Parquet."
-    limits.refuse_above(limits.FILE_BYTES, path.stat().st_size, "bytes", mend)
+    limits.refuse_above(limits.FILE_BYTES, path.stat().st_size, "bytes", SHORTEN)
     if path.suffix.lower() not in OPENERS:
         return path.read_bytes()
     # Measured before it is kept, so that a small file that unpacks past the limit takes no memory.
@@ -77,7 +83,7 @@ def read_bytes(path: Path) -> bytes:
         first = piece = stream.read(PIECE)
         while piece:
             size += len(piece)
-            limits.refuse_above(limits.FILE_BYTES, size, "unpacked bytes", mend)
+            limits.refuse_above(limits.FILE_BYTES, size, "unpacked bytes", SHORTEN)
             piece = stream.read(PIECE)
     if size == len(first):
         return first
@@ -86,7 +92,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def _decoded(path: Path) -> CharsetMatch:
-    if format_suffix(path) in (".xlsx", ".xls", ".ods"):
+    if format_suffix(path) in WORKBOOKS:
         raise InputError("this is a spreadsheet workbook. Save the sheet as CSV.")
     # A table is no prose. Judged at length, or as a language, valid UTF-8 with Chinese names loses to Windows-1252.
     found = from_bytes(
@@ -105,3 +111,27 @@ def read_utf8(path: Path) -> bytes:
     found = _decoded(path)
     # Encoding a large file again, only to get the same bytes, would add a tenth to the time that reading takes.
     return bytes(found.raw) if found.encoding == "utf_8" and not found.bom else str(found).encode()
+
+
+def as_utf8(path: Path) -> Utf8:
+    """A file that needs no unpacking or recoding stays on disk, as its text is larger than the table that it holds."""
+    if path.is_file() and path.suffix.lower() not in (*OPENERS, *WORKBOOKS):
+        limits.refuse_above(limits.FILE_BYTES, path.stat().st_size, "bytes", SHORTEN)
+        with suppress(UnicodeError):
+            if not any(text.startswith("\ufeff") for text in codecs.iterdecode(pieces(path), "utf_8")):
+                return path
+    return read_utf8(path)
+
+
+def open_utf8(text: Utf8) -> IO[bytes]:
+    return io.BytesIO(text) if isinstance(text, bytes) else text.open("rb")
+
+
+def pieces(text: Utf8) -> Iterator[bytes]:
+    with open_utf8(text) as stream:
+        yield from iter(partial(stream.read, SCANNED), b"")
+
+
+def first_piece(text: Utf8) -> bytes:
+    with open_utf8(text) as stream:
+        return stream.read(SCANNED)

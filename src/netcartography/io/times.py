@@ -13,7 +13,7 @@ from netcartography.errors import InputError
 from netcartography.io.date_spellings import DateOrder, not_a_time, spelled_times
 from netcartography.io.local_times import Stamps, to_utc
 from netcartography.io.numbers import first_true, try_cast
-from netcartography.io.table import Fault, is_text
+from netcartography.io.table import REPEATED_TEXT, Fault, is_text, without_nan
 from netcartography.network.series import DAY, SECOND
 from netcartography.numerics.arrays import Floats
 
@@ -37,25 +37,31 @@ def time_zone(name: str) -> ZoneInfo:
 
 
 def parse_times(cells: pa.Array, fault: Fault, order: DateOrder | None = None) -> Stamps:
-    if pa.types.is_floating(cells.type):
-        cells = pc.if_else(pc.is_nan(cells), None, cells)
+    cells = without_nan(cells)
     if cells.null_count:
         raise fault(first_true(cells.is_null()), "the time is missing. Give it, or remove the row.")
-    if is_text(cells):
+    if is_text(cells) or cells.type == REPEATED_TEXT:
         # A long table repeats each time for every counter.
         distinct = pc.dictionary_encode(cells)
         codes = distinct.indices.to_numpy()
+
+        def at_first_use(row: int, cause: str) -> InputError:
+            return fault(int((codes == row).argmax()), cause)
+
         texts = pc.utf8_trim_whitespace(distinct.dictionary)
-        once = _from_text(texts, lambda row, cause: fault(int((codes == row).argmax()), cause), order)
-        stamps = Stamps(once.time[codes], once.local[codes])
-    elif pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        once = _plausible(_from_text(texts, at_first_use, order), distinct.dictionary, at_first_use)
+        local = once.local[codes] if once.local.any() else np.zeros(len(codes), bool)
+        return Stamps(once.time[codes], local)
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         zone = getattr(cells.type, "tz", None)
         time = cells.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64()).to_numpy()
-        stamps = Stamps(time, np.full(len(time), zone is None))
-    elif pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-        stamps = _from_numbers(cells.to_numpy().astype(float))
-    else:
-        raise fault(0, f"{cells[0].as_py()!r} is not a time. Give times such as 2024-03-01T12:00:00Z.")
+        return _plausible(Stamps(time, np.full(len(time), zone is None)), cells, fault)
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        return _plausible(_from_numbers(cells.to_numpy().astype(float)), cells, fault)
+    raise fault(0, f"{cells[0].as_py()!r} is not a time. Give times such as 2024-03-01T12:00:00Z.")
+
+
+def _plausible(stamps: Stamps, cells: pa.Array, fault: Fault) -> Stamps:
     if (wild := (stamps.time < -DAY) | (stamps.time > 200 * 365 * DAY)).any():
         row = int(wild.argmax())
         raise fault(row, f"{cells[row].cast(pa.string()).as_py()!r} is not a time between 1970 and 2169. Mend it.")
