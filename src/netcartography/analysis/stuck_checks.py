@@ -106,9 +106,10 @@ class StuckCounters:
         self._withdraw(still)
 
     def _withdraw(self, still: _Standstill) -> None:
-        if self._balance:
-            rates = self._balance.values[:, still.column]
-            rates[rates == still.level] = rates[still.rows[0] : still.rows[-1] + 1] = np.nan
+        if balance := self._balance:
+            void = balance.loads.at(balance.rows, [still.column])[0, :, 0] == still.level
+            void[still.rows[0] : still.rows[-1] + 1] = True
+            balance.loads.rewrite(balance.rows[void], [still.column], np.full((2, void.sum(), 1), np.nan))
 
     def _report(self, still: _Standstill, severity: Severity, verb: str, advice: str) -> None:
         observations = self._observations

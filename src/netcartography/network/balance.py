@@ -1,25 +1,25 @@
 """What enters a router must leave it: each router's books, and how far they are off."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
 from netcartography.network.conservation import conservation_of
+from netcartography.network.patched import PatchedLoads
 from netcartography.network.topology import Topology
 from netcartography.numerics.arrays import Bools, Floats, Ints
+from netcartography.numerics.quantiles import quantile_seen
 
 TOLERANCE = (0.004, 0.05)  # of a router's traffic; between these bounds it follows what the other routers show
 NOISIEST = 0.03  # of a counter's value
-LONGEST_PATCH = 3  # samples
 TINY = 1e-30
 
 
 def median_seen(values: Floats) -> float:
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        return float(np.nanmedian(values))
+    return quantile_seen(values, 0.5).item()
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,17 @@ class Books:
     def typical_excess(self) -> float:
         return median_seen(np.abs(self.excess))
 
-    def misfit(self, rows: Ints | slice = slice(None)) -> float:
+    def misfit(self) -> float:
         """Above 1 where the books are off, steadily or to and fro. NaN where too few samples are complete."""
-        seen = ~np.isnan(self.excess[rows])
-        if (count := seen.sum()) < max(3, len(seen) / 2):
-            return np.nan
-        excess, slack, noise = (part[rows][seen] for part in (self.excess, self.slack, self.noise))
-        steady = abs(np.median(excess / (slack + 6 * noise / np.sqrt(count))))
-        return float(max(steady, np.median(np.abs(excess) / (slack + 3 * noise))))
+        return self.misfits(np.arange(len(self.excess))).item()
+
+    def misfits(self, rows: Ints) -> Floats:
+        """The misfit of each window, whose rows run along the last axis."""
+        excess, slack, noise = self.excess[rows], self.slack[rows], self.noise[rows]
+        count = np.count_nonzero(~np.isnan(excess), axis=-1, keepdims=True)
+        steady = np.abs(quantile_seen(excess / (slack + 6 * noise / np.sqrt(np.maximum(count, 1))), 0.5))
+        misfit = np.maximum(steady, quantile_seen(np.abs(excess) / (slack + 3 * noise), 0.5))
+        return np.where(count < max(3, rows.shape[-1] / 2), np.nan, misfit)[..., 0]
 
 
 def _router_signs(topology: Topology, counters: Sequence[str], usable: Bools) -> tuple[np.ndarray, Bools]:
@@ -71,28 +74,15 @@ def _no_edge(topology: Topology) -> list[str]:
     return [f"{node}:{side}" for node in transit for side in ("in", "out")]
 
 
-def _patched(values: Floats) -> tuple[Floats, Floats]:
-    """Bridge short gaps, since a large router seldom has all its polls. Also gives how far off each patch may be."""
-    patched, doubt, rows = values.copy(), np.zeros_like(values), np.arange(len(values))
-    for column in np.flatnonzero(np.isnan(values).any(axis=0) & ((~np.isnan(values)).sum(axis=0) > 1)):
-        lost = np.isnan(values[:, column])
-        seen, wanted = rows[~lost], rows[lost]
-        after = np.searchsorted(seen, wanted).clip(1, len(seen) - 1)
-        left, right = seen[after - 1], seen[after]
-        wanted = wanted[(left < wanted) & (wanted < right) & (right - left <= LONGEST_PATCH + 1)]
-        patched[wanted, column] = np.interp(wanted, seen, values[seen, column])
-        doubt[wanted, column] = np.median(np.abs(np.diff(values[seen, column])))
-    return patched, doubt
-
-
 class Balance:
     """`signs` is +1 where a counter enters a router and -1 where it leaves. `whole` routers have all their counters."""
 
     def __init__(self, topology: Topology, counters: Sequence[str], values: Floats, window: int) -> None:
-        self.signs, self.whole = _router_signs(topology, counters, np.isfinite(values).sum(axis=0) > 0)
-        self.values, self._doubt = _patched(values)
+        self.signs, self.whole = _router_signs(topology, counters, np.isfinite(values).any(axis=0))
+        self.loads = PatchedLoads(values)
         self.rows = np.arange(len(values))
-        self._windows = np.array_split(self.rows, max(1, len(values) // window))
+        windows = np.array_split(self.rows, max(1, len(values) // window))
+        self._windows = [np.array(list(alike)) for _, alike in groupby(windows, len)]
         self._tolerance = self._noise = 1.0
         some = self.rows[:: len(values) // 500 + 1]
         books = [self.books([router], some) for router in np.flatnonzero(self.whole).tolist()]
@@ -109,9 +99,9 @@ class Balance:
         signs = self.signs[list(routers)].sum(axis=0)
         columns = np.flatnonzero(signs)
         moved = dict(zip(edit.columns, edit.sources, strict=True)) if edit else {}
-        cells = np.ix_(rows, np.array([moved.get(column, column) for column in columns.tolist()], np.int64))
+        sources = [moved.get(column, column) for column in columns.tolist()]
         factors = np.where(np.isin(columns, list(moved)), edit.factor if edit else 1.0, 1.0)
-        values, doubt = self.values[cells] * factors, self._doubt[cells] * factors
+        values, doubt = self.loads.at(rows, sources) * factors
         noise = self._noise * np.linalg.norm(values, axis=1) + 1.5 * np.linalg.norm(doubt, axis=1)
         return Books(values @ signs[columns], self._tolerance * values.sum(axis=1) / 2 + TINY, noise + TINY)
 
@@ -121,7 +111,7 @@ class Balance:
 
     def faulty_rows(self, router: int) -> Ints:
         books = self.books([router], self.rows)
-        return np.concatenate([self.rows[:0], *(rows for rows in self._windows if books.misfit(rows) > 1)])
+        return np.concatenate([self.rows[:0], *(rows[books.misfits(rows) > 1].ravel() for rows in self._windows)])
 
     def apply(self, edit: Edit) -> Bools:
         """Make the edit wherever it helps the books, and say where that is."""
@@ -135,6 +125,5 @@ class Balance:
         stop = int((score - np.minimum.accumulate(score)).argmax())
         stretch = (self.rows >= score[: stop + 1].argmin()) & (self.rows < stop)
         rows = np.flatnonzero(stretch | helps)
-        for table in (self.values, self._doubt):
-            table[rows[:, None], edit.columns] = table[rows[:, None], edit.sources] * edit.factor
+        self.loads.rewrite(rows, edit.columns, self.loads.at(rows, edit.sources) * edit.factor)
         return stretch

@@ -121,7 +121,8 @@ def _likely_edits(
 ) -> list[tuple[Mistake, Edit]]:
     """Try every edit of one counter, or of both directions, on this router alone. Keep the best few."""
     excess, signs = balance.books([router], rows).excess, balance.signs[router]
-    values, excess = balance.values[rows[~np.isnan(excess)]].T, excess[~np.isnan(excess)]
+    values = balance.loads.at(rows[~np.isnan(excess)], range(len(signs)))[0].T
+    excess = excess[~np.isnan(excess)]
     elsewhere = np.flatnonzero(balance.signs[list(faulty)].any(axis=0) & (signs == 0))
     paired = np.array([column for column in elsewhere if column in opposite], np.int64)
     backs = np.array([opposite[column] for column in paired], np.int64)
@@ -161,8 +162,7 @@ def _shared(balance: Balance, router: int, rows: Ints, faulty: dict[int, Ints]) 
         gain = _gain(own.misfit(), joint) + _gain(theirs.misfit(), joint) - VAGUENESS
         between = np.flatnonzero(balance.signs[router] * balance.signs[other]).tolist()
         # The wrong counter's own ups and downs show in the excess.
-        moves = np.sign(np.diff(own.excess))
-        between.sort(
-            key=lambda c: -np.nansum(moves * np.sign(np.diff(balance.values[rows, c])) * balance.signs[router, c])
-        )
+        moves = np.sign(np.diff(balance.loads.at(rows, between)[0].T)) * np.sign(np.diff(own.excess))
+        likeness = np.nansum(moves, axis=1) * balance.signs[router, between]
+        between = [between[place] for place in np.argsort(-likeness, kind="stable")]
         yield gain, Mistake("misreads" if between else "missing_link", (router, other), tuple(between)), None

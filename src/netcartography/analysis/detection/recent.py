@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.compiling import compiled
+from netcartography.numerics.quantiles import quantile_seen
 
 KEPT = 12  # readings
 IDLE = 0.02  # a reading below this share of the lowest recent one is as good as zero
@@ -14,7 +15,7 @@ IDLE = 0.02  # a reading below this share of the lowest recent one is as good as
 
 def usual_loads(loads: Floats, quantile: float = 0.5) -> Floats:
     """NaN for a counter with no reading."""
-    return _quantile_by_row(loads.T, quantile)[:, 0]
+    return quantile_seen(loads.T, quantile)[:, 0]
 
 
 def typical_load(usual: Floats) -> float:
@@ -23,18 +24,8 @@ def typical_load(usual: Floats) -> float:
 
 def _typical_by_row(loads: Floats) -> Floats:
     """The median of the positive loads, or 1 if there are none."""
-    median = _quantile_by_row(np.where(loads > 0, loads, np.nan), 0.5)
+    median = quantile_seen(np.where(loads > 0, loads, np.nan), 0.5)
     return np.where(np.isnan(median), 1, median)
-
-
-def _quantile_by_row(values: Floats, quantile: float) -> Floats:
-    """As `np.nanquantile`, which takes the rows one by one in Python."""
-    ordered = np.full((*values.shape[:-1], values.shape[-1] + 1), np.nan)
-    ordered[..., :-1] = values
-    ordered.sort()
-    place = quantile * np.maximum((~np.isnan(ordered)).sum(axis=-1, keepdims=True) - 1, 0)
-    lower, upper = (np.take_along_axis(ordered, rounded(place).astype(int), -1) for rounded in (np.floor, np.ceil))
-    return lower + place % 1 * (upper - lower)
 
 
 @dataclass
