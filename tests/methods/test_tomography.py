@@ -29,7 +29,7 @@ def test_sparse_products_equal_the_dense_ones(seed, rows, columns):
     rng = np.random.default_rng(seed)
     dense, weights = rng.normal(size=(rows, columns)) * (rng.random((rows, columns)) < 0.5), rng.random(columns)
     matrix, gram = sparse.csc_array(dense), (dense * weights) @ dense.T
-    np.testing.assert_allclose(weighted_gram(matrix, weights), gram, atol=1e-12)
+    np.testing.assert_allclose(weighted_gram(matrix, weights), np.tril(gram), atol=1e-12)
     np.testing.assert_allclose(quadratic_diagonal(matrix, gram), np.diag(dense.T @ gram @ dense), atol=1e-10)
     inverse = inverse_covariance(matrix, weights, np.ones(rows))
     np.testing.assert_allclose(inverse, np.linalg.inv(gram + np.eye(rows)), atol=1e-8)

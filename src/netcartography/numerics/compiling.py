@@ -9,5 +9,5 @@ from numba.extending import register_jitable
 _ARITHMETIC = {"fastmath": {"contract", "reassoc", "arcp"}, "error_model": "numpy"}
 
 compiled = njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_ARITHMETIC)
-# For a function that only compiled ones call. With no way in from Python, it compiles in half the time.
+# For the helpers of compiled functions. It compiles faster, as a call from Python runs it as plain Python.
 subroutine = register_jitable(no_cfunc_wrapper=True, **_ARITHMETIC)

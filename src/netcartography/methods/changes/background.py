@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack, qr
+from scipy.linalg import qr
 
-from netcartography.methods.changes import kernels
 from netcartography.methods.changes.causes import Causes, Signatures
 from netcartography.methods.changes.gaps import completed
 from netcartography.numerics.arrays import Floats
+from netcartography.numerics.sparse_products import inverse_covariance, quadratic_diagonal
 
 DAMPING = 0.75  # exponent on each step; correlated columns would overshoot together
 STEADY_PRIOR = 1.0  # the priors' weights, in samples
@@ -23,25 +23,6 @@ STARTING_VARIANCE = 0.01
 FIRST_STEPS, STEPS_PER_DRAW = 20, 3
 NEIGHBOURHOOD = 24  # samples; the standard deviation of the window for local variances
 WILD = 12.0  # increments beyond this many typical ones do not teach the first estimate
-
-
-def precision_of(signatures: Signatures, variances: Floats) -> Floats:
-    covariance = np.zeros((signatures.counters,) * 2)
-    kernels.weighted_gram(signatures.columns, variances, covariance)
-    # The transpose is the upper triangle in Fortran order, which LAPACK factors in place.
-    factor, failed = lapack.dpotrf(covariance.T, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError("The counters' covariance is not positive definite.")
-    lower = lapack.dpotri(factor, overwrite_c=True)[0].T
-    precision = lower + lower.T
-    np.fill_diagonal(precision, lower.diagonal())
-    return precision
-
-
-def information_of(signatures: Signatures, symmetric: Floats, count: int) -> Floats:
-    forms = np.empty(count)
-    kernels.quadratic_forms(signatures.columns, symmetric, forms)
-    return forms
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +34,11 @@ class Block:
 
     @cached_property
     def precision(self) -> Floats:
-        return precision_of(self.signatures, self.variances)
+        return inverse_covariance(self.signatures.columns, self.variances)
 
     @cached_property
     def information(self) -> Floats:
-        return np.maximum(information_of(self.signatures, self.precision, self.signatures.causes), 0)
+        return np.maximum(quadratic_diagonal(self.signatures.columns, self.precision), 0)
 
     def gauge(self, column: int) -> Floats:
         """The weights on the counters that measure this cause with the least variance, and no bias."""
@@ -79,8 +60,8 @@ def _energies(
 ) -> tuple[Floats, Floats]:
     """The observed and expected energy of each column's score, times its variance."""
     scores = rows @ precision
-    observed = information_of(signatures, scores.T @ scores, len(variances))
-    expected = samples * information_of(signatures, precision, len(variances))
+    observed = quadratic_diagonal(signatures.columns, scores.T @ scores, len(variances))
+    expected = samples * quadratic_diagonal(signatures.columns, precision, len(variances))
     return variances * np.maximum(observed, 0), variances * np.maximum(expected, 0)
 
 
@@ -92,7 +73,7 @@ def _step(variances: Floats, observed: Floats, expected: Floats, prior: Floats, 
 def refit_steady(signatures: Signatures, causes: Causes, variances: Floats, increments: Floats, steps: int) -> Floats:
     """The long-run variances. Each family's prior scale follows its well-determined members."""
     for step in range(steps):
-        precision = precision_of(signatures, variances)
+        precision = inverse_covariance(signatures.columns, variances)
         if step == 0 or (step % STEPS_PER_DRAW == 0 and np.isnan(increments).any()):
             rows = completed(increments, precision)
             if steps > 1 and len(rows) > signatures.counters:

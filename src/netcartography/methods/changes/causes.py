@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 from scipy import sparse
 
-from netcartography.methods.changes.kernels import Columns
 from netcartography.numerics.arrays import Floats, Ints
+from netcartography.numerics.sparse_products import Columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +41,7 @@ class Signatures:
 
     @cached_property
     def columns(self) -> Columns:
-        return Columns(self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.uint32), self.matrix.data)
+        return Columns.of(self.matrix)
 
     @cached_property
     def transposed(self) -> sparse.csr_array:

@@ -1,4 +1,4 @@
-"""Inner loops over sparse columns and over the counters that a sample lacks.
+"""Inner loops that score changes, allowing for the counters that a sample lacks.
 
 With precision P and lost counters M, the precision of the counters that were seen is P − P[:, M] P[M, M]⁻¹ P[M, :].
 Each sample keeps the Cholesky factor of P[M, M], packed by rows, so one P serves a whole block of samples.
@@ -7,20 +7,10 @@ Each sample keeps the Cholesky factor of P[M, M], packed by rows, so one P serve
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
 from netcartography.numerics.arrays import Floats, Ints
-
-compiled = njit(cache=True, fastmath={"reassoc", "contract", "arcp"}, error_model="numpy", nogil=True)
-
-
-class Columns(NamedTuple):
-    """A CSC matrix. Unsigned row numbers spare the kernels a test for negative indices."""
-
-    starts: Ints
-    rows: NDArray[np.uint32]
-    values: Floats
+from netcartography.numerics.compiling import compiled, subroutine
+from netcartography.numerics.sparse_products import Columns, entries_of
 
 
 class Gaps(NamedTuple):
@@ -48,39 +38,7 @@ class Window(NamedTuple):
     weights: Floats
 
 
-@compiled
-def _column(columns: Columns, number: int) -> tuple[NDArray[np.uint32], Floats]:
-    begin, end = columns.starts[number], columns.starts[number + 1]
-    return columns.rows[begin:end], columns.values[begin:end]
-
-
-@compiled
-def weighted_gram(columns: Columns, weights: Floats, gram: Floats) -> None:
-    """Add the lower triangle of D diag(weights) Dᵀ, over as many columns as there are weights."""
-    for column in range(len(weights)):
-        rows, values = _column(columns, column)
-        for i in range(len(rows)):
-            row, scaled = rows[i], weights[column] * values[i]
-            for j in range(i + 1):
-                gram[row, rows[j]] += scaled * values[j]
-
-
-@compiled
-def quadratic_forms(columns: Columns, symmetric: Floats, forms: Floats) -> None:
-    """dᵀ S d for the first len(forms) columns d."""
-    for column in range(len(forms)):
-        rows, values = _column(columns, column)
-        total = 0.0
-        for i in range(len(rows)):
-            row = rows[i]
-            inner = 0.5 * symmetric[row, row] * values[i]
-            for j in range(i):
-                inner += symmetric[row, rows[j]] * values[j]
-            total += inner * values[i]
-        forms[column] = 2 * total
-
-
-@compiled
+@subroutine
 def _solve_lower(factor: Floats, vector: Floats, size: int) -> None:
     for i in range(size):
         row, total = factor[i * (i + 1) // 2 :], vector[i]
@@ -133,18 +91,19 @@ def condition(precisions: Floats, blocks: Ints, gaps: Gaps, first: int, scores: 
                 score[counter] += value * source[counter]
 
 
-@compiled
+@subroutine
 def _scores(window: Window, column: int, first: int, series: Floats) -> None:
     """dᵀPe for the samples from `first` on."""
     offsets, begin, length = window.offsets, 0, len(series)
-    series[:] = 0
+    _, rows, values, _ = window.columns
+    for time in range(length):
+        series[time] = 0
     while begin < length:
         offset, end = offsets[first + begin], begin + 1
         while end < length and offsets[first + end] == offset:
             end += 1
         part = series[begin:end]
-        rows, values = _column(window.columns, offset + column)
-        for i in range(len(rows)):
+        for i in range(*entries_of(window.columns, offset + column)):
             source, share = window.scores[rows[i], first + begin : first + end], values[i]
             for time in range(len(part)):
                 part[time] += share * source[time]
@@ -154,7 +113,7 @@ def _scores(window: Window, column: int, first: int, series: Floats) -> None:
 @compiled
 def column_series(window: Window, columns: Ints, first: int, scores: Floats, information: Floats) -> None:
     """Fill a row of weighted scores dᵀPe and one of weighted information dᵀPd for each of these columns."""
-    starts, rows, values = window.columns
+    _, rows, values, _ = window.columns
     gaps, count = window.gaps, len(columns)
     for place in range(count):
         _scores(window, columns[place], first, scores[place])
@@ -167,9 +126,7 @@ def column_series(window: Window, columns: Ints, first: int, scores: Floats, inf
             source = window.precisions[block, gaps.counters[gaps.starts[time] + i]]
             for place in range(count):
                 total = 0.0
-                for entry in range(
-                    np.uint64(starts[offset + columns[place]]), np.uint64(starts[offset + columns[place] + 1])
-                ):
+                for entry in range(*entries_of(window.columns, offset + columns[place])):
                     total += source[rows[entry]] * values[entry]
                 pull[place] = total
             for j in range(i):

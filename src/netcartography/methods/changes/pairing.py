@@ -3,8 +3,8 @@
 import numpy as np
 
 from netcartography.methods.changes.change import LONGEST_REACH
-from netcartography.methods.changes.kernels import compiled
 from netcartography.numerics.arrays import Floats
+from netcartography.numerics.compiling import compiled, subroutine
 
 WIDTHS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192])
 TEMPERATURE = 1.5  # the background's tails are heavier than the Gaussian likelihood allows
@@ -17,13 +17,13 @@ HOLDING = np.arange(1.0, 2 * LONGEST_REACH) ** -HOLD_TAIL
 HOLD_PRIORS = np.array([np.log(HOLDING[:LONGEST_REACH] - HOLDING[step:][:LONGEST_REACH]) for step in STRIDES])
 
 
-@compiled
+@subroutine
 def width_prior(width: int) -> float:
     """A poll seldom falls exactly on a change, so two samples are common; slow edges are not."""
     return -0.3 if width == 1 else -2.3 if width == 2 else -4.0
 
 
-@compiled
+@subroutine
 def _edge(score: Floats, known: Floats, first: int, width: int, spread: float, drift: float) -> tuple[float, float]:
     """An edge's score and information, from their running sums."""
     information = (known[first + width] - known[first]) * spread / width**2

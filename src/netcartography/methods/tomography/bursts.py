@@ -1,16 +1,14 @@
 """Give a misfit that one flow explains to that flow. Least squares would smear it over all that cross its path."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from netcartography.numerics.arrays import Floats, Ints
-from netcartography.numerics.sparse_products import quadratic_diagonal
+from netcartography.numerics.compiling import compiled
+from netcartography.numerics.sparse_products import Columns, entries_of, quadratic_diagonal
 
 MOST_PER_COUNTER = 0.15  # bursts in one row
 BLOCK = 32  # rows whose scores are summed together, in vector registers
-
-_Paths = tuple[np.ndarray, np.ndarray, Floats]  # the routing as CSC
 
 
 def find_bursts(
@@ -26,72 +24,81 @@ def find_bursts(
     `precision` is the inverse covariance of a row with no burst. `spared` deviations of each burst are left in the
     misfit. No burst is below `lowest`, and there is none where that is NaN.
     """
-    shape = len(misfit), routing.shape[1]
-    information = np.maximum(quadratic_diagonal(routing, precision), 1e-30)
-    paths = routing.indptr.astype(np.uint64), routing.indices.astype(np.uint32), routing.data
+    shape, paths, pulls = (len(misfit), routing.shape[1]), Columns.of(routing), misfit @ precision
+    information = np.maximum(quadratic_diagonal(paths, precision), 1e-30)
     most = int(MOST_PER_COUNTER * len(precision)) + 2
-    rows, flows, sizes = _pursue(
-        paths, precision, information, misfit @ precision, np.broadcast_to(lowest, shape), deviations**2, spared, most
-    )
-    return sparse.csr_array((sizes, (rows, flows)), shape)
+    flows, sizes = np.full((len(pulls), most), -1), np.empty((len(pulls), most))
+    # One type for each argument means one compilation.
+    floors = np.ascontiguousarray(np.atleast_2d(lowest).T, float)
+    rules = paths, np.ascontiguousarray(precision), information, floors, float(deviations**2), float(spared)
+    candidates, bars = np.empty((BLOCK, shape[1]), np.uint32), deviations**2 * information
+    for first in range(0, len(pulls), BLOCK):
+        counts = np.zeros(len(block := pulls[first : first + BLOCK]), np.int64)
+        _first_look(paths, block.T.copy(), bars, np.empty(len(block)), candidates, counts)
+        _pursue(*rules, first, pulls, candidates, counts, flows, sizes)
+    found = flows >= 0
+    return sparse.csr_array((sizes[found], (np.nonzero(found)[0], flows[found])), shape)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _pursue(
-    paths: _Paths,
-    precision: Floats,
-    information: Floats,
-    pulls: Floats,
-    lowest: Floats,
-    least_gain: float,
-    spared: float,
-    most: int,
-) -> tuple[Ints, Ints, Floats]:
-    """A flow that once falls short is not looked at again, so few are left after the first look."""
-    begins, counters, shares = paths
-    rows, flows = np.empty((2, len(pulls) * most), np.int64)
-    sizes, candidates, found = np.empty(len(rows)), np.empty((BLOCK, len(information)), np.uint64), 0
-    counts = np.zeros(BLOCK, np.int64)
-    for row, pull in enumerate(pulls):
-        if row % BLOCK == 0:
-            _first_look(paths, pulls[row : row + BLOCK], least_gain * information, candidates, counts)
-        waiting, count, before = candidates[row % BLOCK], counts[row % BLOCK], found
-        while count and found - before < most:
-            kept, best_gain = 0, least_gain
-            for flow in waiting[:count]:
-                score = 0.0
-                for entry in range(begins[flow], begins[flow + np.uint64(1)]):
-                    score += shares[entry] * pull[counters[entry]]
-                change = max(score / information[flow], lowest[row, flow])
-                gain = change * (2 * score - change * information[flow])
-                if gain > least_gain and not np.isnan(lowest[row, flow]):
-                    waiting[kept] = flow
-                    kept += 1
-                    if gain > best_gain:
-                        best_gain, flows[found], sizes[found] = gain, flow, change * (1 - spared / np.sqrt(gain))
-            if count := kept:
-                for entry in range(begins[flows[found]], begins[flows[found] + 1]):
-                    column, amount = precision[counters[entry]], sizes[found] * shares[entry]
-                    for counter in range(len(pull)):
-                        pull[counter] -= amount * column[counter]
-                rows[found] = row
-                found += 1
-    return rows[:found], flows[:found], sizes[:found]
-
-
-@njit(cache=True, nogil=True)
-def _first_look(paths: _Paths, pulls: Floats, bars: Floats, candidates: np.ndarray, counts: Ints) -> None:
-    """List for each row the flows whose squared score passes its bar."""
-    begins, counters, shares = paths
-    by_counter, scores = np.ascontiguousarray(pulls.T), np.empty(len(pulls))
-    counts.fill(0)
-    for flow, bar in enumerate(bars):
-        scores.fill(0)
-        for entry in range(begins[flow], begins[flow + 1]):
-            pull, share = by_counter[counters[entry]], shares[entry]
+@compiled
+def _first_look(
+    paths: Columns, pulls: Floats, bars: Floats, scores: Floats, candidates: np.ndarray, counts: Ints
+) -> None:
+    """List for each column of `pulls` the flows whose squared score passes its bar."""
+    _, counters, shares, _ = paths
+    for flow in range(len(bars)):
+        for row in range(len(scores)):
+            scores[row] = 0
+        for entry in range(*entries_of(paths, flow)):
+            counter, share = counters[entry], shares[entry]
             for row in range(len(scores)):
-                scores[row] += share * pull[row]
-        for row, score in enumerate(scores):
-            if score * score > bar:
+                scores[row] += share * pulls[counter, row]
+        for row in range(len(scores)):
+            if scores[row] * scores[row] > bars[flow]:
                 candidates[row, counts[row]] = flow
                 counts[row] += 1
+
+
+@compiled
+def _pursue(
+    paths: Columns,
+    precision: Floats,
+    information: Floats,
+    floors: Floats,
+    least_gain: float,
+    spared: float,
+    first: int,
+    pulls: Floats,
+    candidates: np.ndarray,
+    counts: Ints,
+    flows: Ints,
+    sizes: Floats,
+) -> None:
+    """For the rows from `first` on. `floors` broadcasts to (flows, rows).
+
+    A flow that once falls short is not looked at again, so few are left after the first look.
+    """
+    _, counters, shares, _ = paths
+    for place in range(len(counts)):
+        row, count = first + place, counts[place]
+        for burst in range(flows.shape[1]):
+            kept, best_gain = 0, least_gain
+            for number in range(count):
+                flow, score = np.int64(candidates[place, number]), 0.0
+                for entry in range(*entries_of(paths, flow)):
+                    score += shares[entry] * pulls[row, counters[entry]]
+                floor = floors[min(flow, floors.shape[0] - 1), min(row, floors.shape[1] - 1)]
+                change = max(score / information[flow], floor)
+                gain = change * (2 * score - change * information[flow])
+                if gain > least_gain and not np.isnan(floor):
+                    candidates[place, kept] = flow
+                    kept += 1
+                    if gain > best_gain:
+                        best_gain, flows[row, burst] = gain, flow
+                        sizes[row, burst] = change * (1 - spared / np.sqrt(gain))
+            if not (count := kept):
+                break
+            for entry in range(*entries_of(paths, flows[row, burst])):
+                moved, amount = counters[entry], sizes[row, burst] * shares[entry]
+                for counter in range(len(precision)):
+                    pulls[row, counter] -= amount * precision[moved, counter]
