@@ -31,6 +31,7 @@ def build_app() -> App:
     app = App(
         name="netcarto",
         help="Map a network's traffic and incidents from its link counters.",
+        help_format="plaintext",  # a Markdown parser would take a quarter of the time that --help needs
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
