@@ -5,7 +5,11 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from functools import partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks import page
 from benchmarks.settings import CHECKOUT, QUICK_VARIABLE
@@ -15,29 +19,40 @@ ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
 SLOWEST = "long_history"
+# These measure accuracy, and have no target for speed, so they may run beside each other. The rest run alone.
+SIDE_BY_SIDE = {
+    *("incidents", "demands", "checking", "simulation", "delay_accuracy", "probe_planning", "recovery_region"),
+    *("dictionary_accuracy", "outlier_ranking", "robust_examples", "cascade_accuracy", "cascade_tracking"),
+}
 
 
-def run(name: str, quick: bool) -> tuple[int, str]:
-    """The exit status and what it printed, which is also passed on as it comes."""
+class Run(NamedTuple):
+    name: str
+    status: int
+    tables: str
+    seconds: float
+
+    @property
+    def failure(self) -> str | None:
+        if self.status == os.EX_NOINPUT:
+            return "FAILED: the public data is absent"
+        if self.status:
+            return f"FAILED with status {self.status}"
+        return None if self.tables else "FAILED: it printed nothing"
+
+
+def run(name: str, quick: bool) -> Run:
+    print(f"Running {name}", flush=True)
     environment = os.environ | ONE_THREAD | {QUICK_VARIABLE: "1" if quick else "", "PYTHONUTF8": "1"}
-    command, lines = [sys.executable, "-u", "-m", f"benchmarks.{name}"], []
-    with subprocess.Popen(command, cwd=CHECKOUT, env=environment, stdout=subprocess.PIPE, encoding="utf-8") as child:
-        for line in child.stdout:
-            print(line, end="", flush=True)
-            lines.append(line)
-    return child.returncode, "".join(lines).strip()
+    command, began = [sys.executable, "-m", f"benchmarks.{name}"], time.perf_counter()
+    done = subprocess.run(command, cwd=CHECKOUT, env=environment, stdout=subprocess.PIPE, encoding="utf-8")
+    return Run(name, done.returncode, done.stdout.strip(), time.perf_counter() - began)
 
 
-def measure(name: str, quick: bool, path: Path | None) -> str:
-    """Run one benchmark, and say how it went. A failure leaves its figures as they were."""
-    status, tables = run(name, quick)
-    if status == os.EX_NOINPUT:
-        return "FAILED: the public data is absent"
-    if status or not tables:
-        return f"FAILED with status {status}" if status else "FAILED: it printed nothing"
-    if path:
-        page.write_block(path, name, tables)
-    return "done, and missed a target" if MISSED in tables else "done"
+def run_all(names: list[str], quick: bool) -> Iterator[Run]:
+    with ThreadPool(2) as pool:
+        yield from pool.imap_unordered(partial(run, quick=quick), [name for name in names if name in SIDE_BY_SIDE])
+    yield from (run(name, quick) for name in names if name not in SIDE_BY_SIDE)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -50,16 +65,16 @@ def main(arguments: list[str] | None = None) -> None:
     known = sorted(page.block_names(options.page or page.FIGURES), key=lambda name: name == SLOWEST)
     if unknown := {*options.names, *options.skip} - set(known):
         parser.error(f"there is no benchmark {min(unknown)}. Choose from {', '.join(known)}")
-    path, outcomes = options.page or (None if options.quick else page.FIGURES), []
-    for name in (name for name in options.names or known if name not in options.skip):
-        print(f"\n## {name}\n", flush=True)
-        began = time.perf_counter()
-        outcome = measure(name, options.quick, path)
-        outcomes.append((name, time.perf_counter() - began, outcome))
-    print()
-    for name, spent, outcome in outcomes:
-        print(f"{name:<22}{seconds(spent):>9}  {outcome}")
-    sys.exit(any(outcome.startswith("FAILED") for *_, outcome in outcomes))
+    path, runs = options.page or (None if options.quick else page.FIGURES), []
+    for each in run_all([name for name in options.names or known if name not in options.skip], options.quick):
+        print(f"\n## {each.name}\n\n{each.tables}\n", flush=True)
+        if path and not each.failure:
+            page.write_block(path, each.name, each.tables)
+        runs.append(each)
+    for each in runs:
+        outcome = each.failure or ("done, and missed a target" if MISSED in each.tables else "done")
+        print(f"{each.name:<22}{seconds(each.seconds):>9}  {outcome}")
+    sys.exit(any(each.failure for each in runs))
 
 
 if __name__ == "__main__":

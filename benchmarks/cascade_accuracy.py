@@ -62,7 +62,7 @@ def seeded_graphs():
         events["time"] = np.floor(events["time"] / tick) * tick if tick else events["time"]
         rows.append({"law": law, **scores(events, scene.pairs, scene.window + tick)})
     for law, found in pd.DataFrame(rows).groupby("law", sort=False).mean().iterrows():
-        yield score_row(f"Seeded, {law.replace('chance', 'by chance')}", found)
+        yield score_row(f"Seeded, {law.replace('chance', 'by chance').replace('ray', 'Ray')}", found)
 
 
 def no_graph():

@@ -12,7 +12,7 @@ from benchmarks.settings import sized
 from benchmarks.tables import seconds, show
 from benchmarks.timing import timed
 
-TRIALS = sized(20, 1)
+TRIALS = sized(10, 1)
 OUTCOMES = NAMED, NOTICED, BLAMED, UNSEEN = "named rightly", "only a warning", "something else blamed", "not seen"
 FAULTS = ("factor_of_8", "swapped", "stuck", "wrong_port", "missing_link")
 

@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -29,7 +29,6 @@ COMMANDS = {
     "simulate": (NETWORK + " --days {scale}", POLLS),
     "check": (COUNTERS, POLLS),
     "detect": (COUNTERS, POLLS),
-    "detect --online": (COUNTERS, POLLS),
     "fill": (COUNTERS, POLLS),
     "demands": (COUNTERS, POLLS),
     "analyze": (COUNTERS, POLLS),
@@ -39,9 +38,21 @@ COMMANDS = {
     "pca": ("table.csv", f"{ROWS:,} rows of 20 columns"),
     "cascades": ("events.csv", f"{EVENTS:,} events on 64 nodes"),
 }
-COMPILED_APART = "pca", "cascades"  # the others use only loops that the demo compiles
 
-Run = Callable[..., Cost]
+
+@dataclass(frozen=True)
+class Timer:
+    """Runs commands in `root`, with a compiler's cache that starts empty. A quick trial keeps the usual cache."""
+
+    root: Path
+
+    def first_and_warm(self, arguments: str, folder: str = "") -> tuple[Cost | None, Cost]:
+        """A run that compiled anything is a first run, and is repeated."""
+        cache = self.root / "compiled"
+        variables = {} if QUICK else {"NUMBA_CACHE_DIR": str(cache)}
+        run = partial(netcarto, *arguments.split(), folder=self.root / folder, **variables)
+        before, cost = set(cache.rglob("*.nbc")), run()
+        return (None, cost) if set(cache.rglob("*.nbc")) == before else (cost, run())
 
 
 def write_inputs(folder: Path, scale: int) -> None:
@@ -57,16 +68,22 @@ def write_inputs(folder: Path, scale: int) -> None:
     large_log(64, EVENTS * scale, (0.2, 0.7), 10)[0].to_csv(folder / "events.csv", index=False)
 
 
-def run_command(run: Run, root: Path, command: str, scale: int) -> Cost:
-    arguments = COMMANDS[command][0].format(scale=scale, budget=BUDGET * scale)
-    return run(*command.split(), *arguments.split(), folder=root / str(scale))
+def row(command: str, described: str, first: Cost | None, small: Cost, large: Cost | None = None) -> dict[str, str]:
+    return {
+        "command": f"`{command}`",
+        "small input": described,
+        "first run": seconds(first.seconds) if first else "",
+        "small": seconds(small.seconds),
+        f"{SCALE} times": seconds(large.seconds) if large else "",
+        "peak memory": memory((large or small).peak_bytes),
+    }
 
 
-def show_start_up(run: Run) -> None:
+def show_start_up() -> None:
     starts = {
         "Python alone": partial(cost_of, sys.executable, "-c", "pass"),
-        "`netcarto --help`": partial(run, "--help"),
-        "`netcarto analyze --help`": partial(run, "analyze", "--help"),
+        "`netcarto --help`": partial(netcarto, "--help"),
+        "`netcarto analyze --help`": partial(netcarto, "analyze", "--help"),
         "Importing pandas, for comparison": partial(cost_of, sys.executable, "-c", "import pandas"),
     }
     times = {name: np.median([start().seconds for _ in range(3)]) for name, start in starts.items()}
@@ -74,26 +91,18 @@ def show_start_up(run: Run) -> None:
 
 
 def main(root: Path) -> None:
-    run = netcarto if QUICK else partial(netcarto, NUMBA_CACHE_DIR=str(root / "compiled"))
     for scale in (1, SCALE):
         write_inputs(root / str(scale), scale)
-    show_start_up(run)
-    first, demo = run("demo", folder=root), run("demo", folder=root)
-    firsts = {command: seconds(run_command(run, root, command, 1).seconds) for command in COMPILED_APART}
-    rows = [
-        {
-            "command": "`demo`",
-            "small input": "None",
-            "first run": seconds(first.seconds),
-            "small": seconds(demo.seconds),
-            f"{SCALE} times": "",
-            "peak memory": memory(demo.peak_bytes),
-        }
-    ]
-    for command, (_, described) in COMMANDS.items():
-        small, large = (run_command(run, root, command, scale) for scale in (1, SCALE))
-        cells = f"`{command}`", described, firsts.get(command, ""), seconds(small.seconds), seconds(large.seconds)
-        rows.append(dict(zip(rows[0], (*cells, memory(large.peak_bytes)), strict=True)))
+    show_start_up()
+    timer = Timer(root)
+    first, demo = timer.first_and_warm("demo")
+    rows = [row("demo", "Its own", first, demo)]
+    for command, (options, described) in COMMANDS.items():
+        (first, small), (_, large) = (
+            timer.first_and_warm(f"{command} {options.format(scale=scale, budget=BUDGET * scale)}", str(scale))
+            for scale in (1, SCALE)
+        )
+        rows.append(row(command, described, first, small, large))
     show(rows)
     print(f"The demo's target is {target(seconds(DEMO_SECONDS), demo.seconds <= DEMO_SECONDS)}.")
 

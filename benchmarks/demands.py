@@ -54,7 +54,7 @@ def main() -> None:
     found = [trial(network, ALL, DEFAULT) for network in NETWORKS]
     met = all(one["error"] <= aim and one["coverage"] >= LEAST_COVERAGE for one, aim in zip(found, AIMS, strict=True))
     print(f"The first row's target is {target(paired(AIMS, percent), met)}.\n")
-    show(({"network": name, **errors(ALL, [name])} for name in SIMULATED), "The first row on simulated weeks.")
+    show(({"network": name, **errors(ALL, [name])} for name in SIMULATED), "The first row on simulated traffic.")
 
 
 if __name__ == "__main__":

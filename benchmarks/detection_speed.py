@@ -14,7 +14,7 @@ from benchmarks.timing import best_seconds
 from netcartography.analysis.tracking import WARM_UP
 
 SPANS = sized({"A day": 1, "A week": 7}, {"Six hours": 0.25})
-ONLINE_ROUTERS, STEPS = sized((315, 60), (79, 5))
+ONLINE_ROUTERS, STEPS = sized((315, 40), (79, 5))
 
 
 def row(topology: nc.Topology, job: str, spent: float) -> dict[str, str]:

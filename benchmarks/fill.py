@@ -75,7 +75,7 @@ def main() -> None:
     gains = each(SCATTERED, IMPUTER, "seconds") / each(SCATTERED, DEFAULT, "seconds")
     aim = target(f"{TIMES_AS_FAST}×", (gains >= TIMES_AS_FAST).all())
     print(f"The default is {paired(gains, figure)} times as fast as the imputer. Target {aim}.\n")
-    show(({"network": name, **errors(SCATTERED, [name])} for name in SIMULATED), "The first row on simulated weeks.")
+    show(({"network": name, **errors(SCATTERED, [name])} for name in SIMULATED), "The first row on simulated traffic.")
 
 
 if __name__ == "__main__":

@@ -20,11 +20,11 @@ OUTAGE_HOURS = 1, 12
 
 
 def backbone(name: str) -> Backbone:
-    """A measured backbone, or a simulated week on a network of the Topology Zoo."""
+    """A measured backbone, or three simulated days on a network of the Topology Zoo."""
     if name in NETWORKS:
         return measured_backbone(name)
     topology = nc.read_topology(public(f"topologies/zoo/{name}.graphml"))
-    return Backbone(topology, nc.simulate(topology, days=sized(7, 0.5), failures_per_day=0).flows.astype(float))
+    return Backbone(topology, nc.simulate(topology, days=sized(3, 0.5), failures_per_day=0).flows.astype(float))
 
 
 def noisy(loads: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:

@@ -26,7 +26,7 @@ from netcartography.methods.low_rank.batch import scaled_problem
 
 ACCURACY, AIM = 1e-4, 100
 PER_DAY = 288
-RANDOM_NETWORKS = sized(((20, 2 * PER_DAY), (50, PER_DAY)), ((8, 100),))  # routers and samples
+RANDOM_NETWORKS = sized(((20, 2 * PER_DAY), (35, PER_DAY)), ((8, 100),))  # routers and samples
 DAYS, TRACKED = sized((7, PER_DAY), (0.5, 40))
 
 

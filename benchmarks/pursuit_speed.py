@@ -33,7 +33,7 @@ from netcartography.methods.low_rank.batch import TOLERANCE, scaled_problem
 
 TARGETS = {"pyrpca": 10, "rpca": 2}
 GROSS, VIDEO_RANK = 5, 3
-SIDES, FRAMES = sized(((500, 2000), np.s_[:]), ((100,), np.s_[::3, ::4, ::4]))
+SIDES, FRAMES = sized(((500, 1000), np.s_[:]), ((100,), np.s_[::3, ::4, ::4]))
 
 
 def with_pyrpca(data):

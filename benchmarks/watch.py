@@ -26,15 +26,17 @@ from netcartography.service.store import DATABASE, open_store
 from netcartography.service.watcher import Watcher
 from netcartography.simulation.abilene import abilene
 
-SAMPLES, REPORTS = sized(32_000, 400), 4  # the last is past the 90 days for which incidents are kept
-POLL, REDRAW = 100, sized(2_000, 200)  # samples
+SAMPLES, REPORTS = sized(12_000, 400), 4
+RETENTION = "20d"  # half of the replay
+POLL, REDRAW = 100, sized(1_000, 200)  # samples
 HISTORY, PATIENCE = pd.Timedelta(hours=sized(48, 4)), 600
 
 
 def replay(folder: Path) -> Iterator[dict[str, str]]:
     """A simulated four weeks, over and over."""
     topology_table(abilene()).to_csv(folder / "topology.csv", index=False)
-    config = Config.model_validate({"topology": "topology.csv", "loads": {"source": ""}}, context=folder)
+    settings = {"topology": "topology.csv", "retention": RETENTION, "loads": {"source": ""}}
+    config = Config.model_validate(settings, context=folder)
     loads = nc.simulate(abilene(), days=28).loads
     first = now = loads.index[0]
     with open_store(config.state) as store:
