@@ -56,7 +56,7 @@ def analyze(folder: Path, days: int, *options: str) -> Run:
 def on_dask(folder: Path, workers: int) -> Run:
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
     with LocalCluster(n_workers=workers, threads_per_worker=1, local_directory=str(folder), **loopback) as cluster:
-        return analyze(folder, MIDDLE, "--scheduler", cluster.scheduler_address, "--workers", str(workers))
+        return analyze(folder, MIDDLE, "--scheduler", cluster.scheduler_address)
 
 
 def growth(folder: Path) -> None:

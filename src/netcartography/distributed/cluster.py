@@ -32,9 +32,9 @@ class Cluster:
             raise InputError(f"--scheduler {address!r}: {error}. Give an address such as tcp://host:8786.") from None
 
     def capacity(self) -> int:
+        """Tasks that wait keep the workers busy while a result travels, and make an adaptive cluster grow."""
         with self._plain_errors():
-            threads = max(sum(self._client.nthreads().values()), 1)
-        return min(threads, self._most_tasks or threads)
+            return self._most_tasks or 2 * sum(self._client.nthreads().values()) + 2
 
     def submit(self, task: partial) -> Future:
         with self._plain_errors(), dask.config.set(SETTINGS):

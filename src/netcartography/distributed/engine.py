@@ -13,7 +13,7 @@ from netcartography.errors import WorkerError
 
 class Engine(Protocol):
     def capacity(self) -> int:
-        """How many tasks can run at once."""
+        """How many tasks to have under way at once."""
 
     def submit(self, task: partial) -> Any:
         """Start the task, and give a handle on it."""
