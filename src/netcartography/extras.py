@@ -14,6 +14,6 @@ MODULES = {
 def require_extra(extra: str, wanted_by: str) -> None:
     if not all(map(find_spec, MODULES[extra])):
         raise InputError(
-            f"{wanted_by} needs the {extra} extra. Install netcartography[{extra}]: "
-            f"in a checkout, pip install '.[{extra}]'."
+            f"{wanted_by} needs the {extra} extra. In a checkout, run pip install '.[{extra}]'; "
+            f"from git, pip install 'netcartography[{extra}] @ git+URL'."
         )
