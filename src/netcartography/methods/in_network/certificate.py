@@ -31,8 +31,12 @@ class Certificate:
         return max(self.objective - self.lower_bound, 0) / (self.objective or 1.0)
 
     @property
+    def spectral_excess(self) -> float:
+        return max(self.spectral_ratio - 1, 0) / SPECTRAL_SLACK
+
+    @property
     def violation(self) -> float:
-        return max(self.duality_gap, (self.spectral_ratio - 1) / SPECTRAL_SLACK)
+        return max(self.duality_gap, self.spectral_excess)
 
     def in_unit(self, unit: float) -> "Certificate":
         return replace(self, objective=self.objective * unit * unit, lower_bound=self.lower_bound * unit * unit)

@@ -34,13 +34,10 @@ class Copies:
         for rows in carried.shared.values():
             self.degrees[rows] += 1
         self.penalties = PENALTY * carried.squared_lengths[carried.flows] / carried.carriers
-        self.ties = np.sqrt(self.penalties * self.degrees)
-        # The lasso's unknown is A/carriers, which gives every flow the same weight.
-        design = sparse.vstack([self.routing, sparse.diags_array(self.ties)]) @ sparse.diags_array(carried.carriers)
-        self.columns = unsigned_columns(sparse.csc_array(design))
         self.seen = np.vstack([seen, np.ones(shape, bool)])
         self.targets, self.fitted = np.zeros((2, *self.seen.shape))
         self.portions, self.told, self.heard, self.means, self.prices = np.zeros((5, *shape))
+        self.stiffen(1.0)
 
     @property
     def values(self) -> Floats:
@@ -60,6 +57,17 @@ class Copies:
             _average(self.told, self.heard, self.degrees, self.means, self.prices)
             self._aim()
         return self.fitted[: self.links]
+
+    def stiffen(self, factor: float) -> None:
+        """Multiply the penalty c. A larger one makes the copies agree sooner, and move more slowly."""
+        self.penalties *= factor
+        self.prices /= factor
+        self.fitted[self.links :] *= np.sqrt(factor)
+        self.ties = np.sqrt(self.penalties * self.degrees)
+        design = sparse.vstack([self.routing, sparse.diags_array(self.ties)])
+        # The lasso's unknown is A/carriers, which gives every flow the same weight.
+        self.columns = unsigned_columns(sparse.csc_array(design @ sparse.diags_array(self.carried.carriers)))
+        self._aim()
 
     def rescale(self, factor: float) -> None:
         """Keep up with a weight w that changes by this factor."""

@@ -22,6 +22,7 @@ from netcartography.numerics.partial_svd import SPARE
 
 EXCHANGES = 5  # of the anomalies' copies, for each pass of the tree
 LEAST_STEP = 2.5
+LAST_TUNING, MOST_TUNING = 200, 4.0  # ADMM is sure to converge only once its penalty stays put
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,10 @@ async def run_router(port: Port, counters: Floats, routing: sparse.csr_array, se
             if certificate.violation <= enough:
                 break
             checks.failed(certificate.violation)
+            if iteration <= LAST_TUNING:
+                # Copies that disagree show in the residual, and copies that are held too tightly in the gap.
+                lag = certificate.spectral_excess / max(certificate.duality_gap, settings.tolerance / 10)
+                copies.stiffen(math.sqrt(np.clip(lag, 1 / MOST_TUNING, MOST_TUNING)))
         travel = np.zeros(2)
         if iteration >= review:
             travel = np.array([np.sum((now - then) ** 2) for now, then in zip((estimate, dual), marks, strict=True)])

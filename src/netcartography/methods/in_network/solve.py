@@ -18,7 +18,7 @@ from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.convergence import Convergence
 from netcartography.numerics.validation import RoutingLike, checked_training_data, routing_or_identity
 
-MOST_COPIES = 100_000_000  # about 60 bytes each
+MOST_COPIES = 25_000_000  # for each rank; they take about 60 bytes each
 MOST_ROUTERS = 10_000
 SHORTEST_SIDE = 2_500  # the exact SVDs send its square along every link of the tree
 
@@ -81,7 +81,8 @@ def low_rank_in_network(
     if sparse_weight == math.inf:
         matrix = sparse.csr_array(matrix.shape)
     owner, graph = _checked_network(owners, neighbours, samples.shape[1])
-    _check_flows(samples.shape, matrix, owner, graph)
+    check_size(*samples.shape, _flows_seen(owner, matrix).nnz, ranks)
+    _require_paths(matrix, owner, graph)
 
     settings = Settings(nuclear_weight, sparse_weight, tolerance, max_iterations)
     links = [np.flatnonzero(owner == number) for number in range(graph.shape[0])]
@@ -154,27 +155,26 @@ def _router_numbers(given: ArrayLike, name: str) -> Ints:
     return numbers.astype(np.int64)
 
 
-def _check_flows(shape: tuple[int, ...], routing: sparse.csr_array, owner: Ints, graph: sparse.csr_array) -> None:
-    def flows_seen(group_of_link: Ints) -> sparse.csr_array:
-        members = sparse.csr_array((np.ones(len(owner)), (group_of_link, np.arange(len(owner)))))
-        return members @ abs(routing)
+def _flows_seen(group_of_link: Ints, routing: sparse.csr_array) -> sparse.csr_array:
+    """A row for each group of links."""
+    links = len(group_of_link)
+    return sparse.csr_array((np.ones(links), (group_of_link, np.arange(links)))) @ abs(routing)
 
-    check_size(*shape, flows_seen(owner).nnz)
-    islands = np.bincount(flows_seen(connected_components(graph)[1][owner]).indices)
+
+def _require_paths(routing: sparse.csr_array, owner: Ints, graph: sparse.csr_array) -> None:
+    islands = np.bincount(_flows_seen(connected_components(graph)[1][owner], routing).indices)
     if (islands > 1).any():
         raise InputError(
             f"Flow {islands.argmax()} is seen by routers that have no path between them. Join them in neighbours."
         )
 
 
-def check_size(samples: int, links: int, copies: int) -> None:
+def check_size(samples: int, links: int, copies: int, ranks: Ranks | None) -> None:
     """`copies` counts each flow once for every router that sees it."""
-    if samples * (links + copies) > MOST_COPIES:
-        fitting = MOST_COPIES // (links + copies)
-        mend = f"Give at most {fitting:,} samples" if fitting > 1 else "Give a smaller network"
+    if (values := samples * (links + copies)) > MOST_COPIES * (ranks.size if ranks else 1):
         raise InputError(
-            f"The in-network solver would hold at least {samples * (links + copies):,} values, and its limit is "
-            f"{MOST_COPIES:,}. {mend}, or use another method."
+            f"The in-network solver would hold at least {values:,} values, and its limit is {MOST_COPIES:,} for each "
+            "process. Give a shorter period, more MPI ranks, or another method."
         )
     if min(samples, links) > SHORTEST_SIDE:
         raise InputError(
