@@ -177,9 +177,9 @@ def _micro(spent):
 
 
 def shape_of(neighbours):
-    """The depth of the routers' tree, and the hops of all flows by the fewest hops."""
+    """The depth of the routers' tree, the hops of all flows by the fewest hops, and the pairs of neighbours."""
     graph = nx.Graph(neighbours.tolist())
-    root = max(graph, key=lambda router: (graph.degree[router], -router))
+    root = max(graph, key=lambda router: (graph.degree[router], router))
     return nx.eccentricity(graph, root), 2 * nx.wiener_index(graph), graph.number_of_edges()
 
 
@@ -218,7 +218,7 @@ def project(case, per_message, per_byte):
 
     show(
         [
-            row("measured", island.routers, sent.rounds, sent.messages, sent.bytes_sent, spent),
+            row("as run", island.routers, sent.rounds, sent.messages, sent.bytes_sent, spent),
             row("**a projection**", routers, sent.rounds * deeper, messages, volume, spent * longer),
         ],
         f"The random network, scaled to {routers:,} routers. **The second row is a projection, and was not run.** "

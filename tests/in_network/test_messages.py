@@ -7,8 +7,9 @@ from scipy import linalg
 
 from netcartography.methods import low_rank_in_network
 from netcartography.methods.in_network import solve
+from netcartography.methods.in_network.carriers import pack
 from netcartography.methods.in_network.masking import Masks
-from netcartography.methods.in_network.messages import Port, run_routers
+from netcartography.methods.in_network.messages import Envelope, Port, as_message, run_routers
 from netcartography.methods.in_network.tree import grow_tree
 
 
@@ -18,7 +19,7 @@ def on_graph(graph, program):
 
 
 def overheard(monkeypatch, case):
-    """The fit, and every envelope that was put into an outbox or taken from one."""
+    """The fit, and every envelope that was sent."""
     envelopes = []
 
     class Outbox(list):
@@ -73,9 +74,25 @@ def test_messages_pass_only_between_neighbours_and_hold_no_counters(monkeypatch,
     assert not leaks(noisy, envelopes)
 
 
-def test_without_the_masks_a_leaf_would_send_mixtures_of_its_counters(monkeypatch, noisy):
-    monkeypatch.setattr(Masks, "_masked", lambda _, term: term)
-    assert leaks(noisy, overheard(monkeypatch, noisy)[1])
+def test_the_search_for_counters_finds_planted_ones(noisy):
+    counter = noisy.data[:, noisy.owners == 0][:, 0]
+    scaled = np.nan_to_num(counter, nan=np.nanmean(counter)) / 1e5
+    messages = [(np.nanmax(counter) / 1024,), (scaled.astype(np.int32),), (np.ones(1), *pack(scaled[None]))]
+    assert len(leaks(noisy, [Envelope(0, 1, 1, as_message(message)) for message in messages])) == 3
+
+
+def test_a_parent_cannot_see_a_term_of_a_masked_sum(monkeypatch):
+    terms, sent, send = np.random.default_rng(0).standard_normal((10, 4000)), [], Port.send
+    monkeypatch.setattr(Port, "send", lambda port, to, parts: (sent.extend(parts), send(port, to, parts)))
+
+    async def add_up(port):
+        masks = await Masks.arrange(await grow_tree(port))
+        await masks.add_up([(terms[port.number], np.int32)], lambda _: (), None)
+
+    on_graph(nx.petersen_graph(), add_up)
+    upward = [part for part in sent if np.size(part) == 4000]
+    assert len(upward) == 9
+    assert abs(np.corrcoef(upward, terms)[:9, 9:]).max() < 0.15
 
 
 def test_a_router_is_given_only_its_own_counters_and_routing_rows(monkeypatch, solved):

@@ -77,7 +77,7 @@ class Copies:
     def pull(self, residual: Floats) -> Floats:
         """For each sample, a number such that the largest over the routers is at least ‖Rᵀ·residual‖∞.
 
-        A flow's prices cancel over its carriers, so their terms add up to Rᵀ·residual. At the optimum none is too large.
+        A flow's prices cancel over its carriers, so their terms add up to Rᵀ·residual. At the optimum it is tight.
         """
         terms = self.routing.T @ residual - self.penalties[:, None] * self.prices
         return np.abs(terms * self.carried.carriers[:, None]).max(axis=0, initial=0)
