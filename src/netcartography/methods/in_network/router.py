@@ -22,6 +22,8 @@ from netcartography.numerics.partial_svd import SPARE
 
 EXCHANGES = 5  # of the anomalies' copies, for each pass of the tree
 LEAST_STEP = 2.5
+CALM_STEP = 20.0  # above it the copies are still far from home, and their disagreement says nothing of the penalty
+DRIFT = 0.2  # the weight of A's travel, which S does not show where one flow gives way to another
 LAST_TUNING, MOST_TUNING = 200, 4.0  # ADMM is sure to converge only once its penalty stays put
 
 
@@ -65,7 +67,7 @@ async def run_router(port: Port, counters: Floats, routing: sparse.csr_array, se
         D ← Ω∘(V − RA) / (1 + τ), and S ← Y − V + τD
 
     Y is `counters` and R is `routing`, both with a row for each of this router's links. X is kept as factors whose
-    width grows with its rank. τ follows the ratio of the distances that S and D travel, over ever longer windows.
+    width grows with its rank. τ follows the distance that S and A travel over that of D, in ever longer windows.
     """
     tree = await grow_tree(port)
     masks = await Masks.arrange(tree)
@@ -89,7 +91,7 @@ async def run_router(port: Port, counters: Floats, routing: sparse.csr_array, se
     copies, checks = Copies(tree, carried, routing, seen), Checks(settings.tolerance)
     step_size = max(FIRST_STEP * math.sqrt(squares) / nuclear, LEAST_STEP)
     estimate, dual = with_means_in_gaps(data, seen), np.zeros_like(data)
-    marks, travel, review, window, width = (estimate, dual), np.zeros(2), 1, 1.0, 2 * SPARE
+    marks, travel, review, window, width = (estimate, dual, copies.values), np.zeros(2), 1, 1.0, 2 * SPARE
     for iteration in range(1, settings.max_iterations + 1):
         threshold = step_size * nuclear
         subspace, travelled = await subspace.follow(estimate + step_size * dual, width, threshold, travel)
@@ -109,14 +111,16 @@ async def run_router(port: Port, counters: Floats, routing: sparse.csr_array, se
             if certificate.violation <= enough:
                 break
             checks.failed(certificate.violation)
-            if iteration <= LAST_TUNING:
+            if iteration <= LAST_TUNING and step_size < CALM_STEP:
                 # Copies that disagree show in the residual, and copies that are held too tightly in the gap.
                 lag = certificate.spectral_excess / max(certificate.duality_gap, settings.tolerance / 10)
                 copies.stiffen(math.sqrt(np.clip(lag, 1 / MOST_TUNING, MOST_TUNING)))
         travel = np.zeros(2)
         if iteration >= review:
-            travel = np.array([np.sum((now - then) ** 2) for now, then in zip((estimate, dual), marks, strict=True)])
-            marks, review, window = (estimate, dual), iteration + int(window), window * WINDOW_GROWTH
+            reached = estimate, dual, copies.values
+            moved = [np.sum((now - then) ** 2, axis=1) for now, then in zip(reached, marks, strict=True)]
+            travel = np.array([moved[0].sum() + DRIFT * copies.penalties @ moved[2], moved[1].sum()])
+            marks, review, window = reached, iteration + int(window), window * WINDOW_GROWTH
         if travelled.all() and iteration > 2:
             change = np.clip(np.sqrt(travelled[0] / travelled[1]) / step_size, 0.01, 100)
             last, step_size = step_size, max(step_size * math.sqrt(change), LEAST_STEP)
