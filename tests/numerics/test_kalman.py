@@ -6,6 +6,12 @@ from hypothesis import strategies as st
 from netcartography.numerics import kalman
 
 
+def smooth(data, shapes, decay, *variances, **options):
+    smoother = kalman.Smoother(shapes, decay, len(data))
+    smoother(data[::-1] + 1, *variances)  # nothing of an earlier history may stay
+    return smoother(data, *variances, **options)
+
+
 def random_model(seed, times, size, sources, lost):
     rng = np.random.default_rng(seed)
     shapes = rng.normal(size=(size, sources)) * (rng.random((size, sources)) < rng.choice([0.2, 1], sources))
@@ -25,7 +31,7 @@ def assert_equals_joint_gaussian(data, shapes, decay, steps, spikes, noise):
     precision[np.ix_(seen, seen)] = np.linalg.inv((signal + np.diag(noise.ravel()))[np.ix_(seen, seen)])
     score = precision @ np.nan_to_num(data.ravel())
 
-    result = kalman.smooth(data, shapes, decay, steps, spikes, noise)
+    result = smooth(data, shapes, decay, steps, spikes, noise)
 
     close = {"rtol": 1e-6, "atol": 1e-7}
     np.testing.assert_allclose(result.mean.ravel(), signal @ score, **close)
@@ -43,7 +49,7 @@ def test_smoother_equals_the_joint_gaussian(seed, times, size, sources, lost):
 @given(st.integers(0, 999), st.integers(1, 30), st.sampled_from([0.3, 0.9]))
 def test_leaving_out_the_variance_changes_nothing_else(seed, size, lost):
     model = random_model(seed, 5, size, 9, lost)
-    whole, quick = kalman.smooth(*model), kalman.smooth(*model, with_variance=False)
+    whole, quick = smooth(*model), smooth(*model, with_variance=False)
     np.testing.assert_allclose(quick.mean, whole.mean, atol=1e-9)
     np.testing.assert_allclose(quick.steps.information, whole.steps.information, atol=1e-9)
     np.testing.assert_allclose(quick.spikes.information, whole.spikes.information, atol=1e-9)
@@ -59,5 +65,5 @@ def test_a_history_too_long_to_store_gives_the_same_answer(monkeypatch, stored_r
 def test_independent_rows_are_weighed_as_the_smoother_weighs_spikes_alone(seed, size, sources, lost):
     data, shapes, decay, steps, spikes, noise = random_model(seed, 4, size, sources, lost)
     found = kalman.weigh_rows(data, shapes, spikes, noise)
-    expected = kalman.smooth(data, shapes, decay, 0 * steps, spikes, noise).spikes
+    expected = smooth(data, shapes, decay, 0 * steps, spikes, noise).spikes
     np.testing.assert_allclose([found.score, found.information], [expected.score, expected.information], atol=1e-7)

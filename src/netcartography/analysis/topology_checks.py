@@ -58,12 +58,12 @@ def routing_findings(observations: Observations, topology: Topology) -> Iterator
         message = f"Above {MOST_ROUTED} routers, flows are not checked for links off their paths or for look-alikes."
         yield Finding("note", "flows_unchecked", "", message)
         return
-    measured = np.isfinite(observations.values).any(axis=0)
+    levels = np.array([median_seen(rates) for rates in observations.values.T])
+    measured = ~np.isnan(levels)
     counters = [name for name, seen in zip(observations.counters, measured, strict=True) if seen]
     routing = observations.routing if measured.all() else build_routing(topology, counters)
-    levels = np.array([median_seen(rates) for rates in observations.values.T])[measured]
     # Routing protocols' own chatter crosses even a link that no path uses.
-    off_path = (routing.matrix.sum(axis=1) == 0) & (levels > 0.02 * median_seen(levels))
+    off_path = (routing.matrix.sum(axis=1) == 0) & (levels[measured] > 0.02 * median_seen(levels))
     if busy := [name for name, flagged in zip(counters, off_path, strict=True) if flagged]:
         message = (
             f"{some_names(busy)} carr{'ies' if len(busy) == 1 else 'y'} traffic, though no shortest path goes that way."

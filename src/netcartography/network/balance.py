@@ -78,7 +78,7 @@ class Balance:
     """`signs` is +1 where a counter enters a router and -1 where it leaves. `whole` routers have all their counters."""
 
     def __init__(self, topology: Topology, counters: Sequence[str], values: Floats, window: int) -> None:
-        self.signs, self.whole = _router_signs(topology, counters, np.isfinite(values).any(axis=0))
+        self.signs, self.whole = _router_signs(topology, counters, ~np.isnan(np.fmax.reduce(values)))
         self.loads = PatchedLoads(values)
         self.rows = np.arange(len(values))
         windows = np.array_split(self.rows, max(1, len(values) // window))

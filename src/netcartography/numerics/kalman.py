@@ -14,13 +14,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netcartography.numerics.arrays import Floats
+from netcartography.numerics.arrays import Floats, Singles
 from netcartography.numerics.compiling import compiled, subroutine
 from netcartography.numerics.outer_products import OuterProducts, index_sources, project, spread
 from netcartography.numerics.small_matrices import HEIGHT, add_product, aligned_zeros, clear, mirror, padded, sweep
 
 STORED_BYTES = 300e6  # beyond this, the forward pass is run twice in place of being stored
 LEAST_NOISE = 1e-6  # as a share of the predicted variance; bounds the condition number of each update
+
+Variances = Floats | Singles
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,55 +48,58 @@ class Smoothed:
     noise: Evidence
 
 
-def smooth(
-    data: Floats,
-    shapes: Floats,
-    decay: float,
-    steps: Floats,
-    spikes: Floats,
-    noise: Floats,
-    *,
-    with_variance: bool = True,
-) -> Smoothed:
-    """`steps` and `spikes` are variances of shape (times, sources); `noise` is one of the shape of `data`."""
-    times, size = data.shape
-    data, steps, spikes, noise = (np.ascontiguousarray(part, float) for part in (data, steps, spikes, noise))
-    sources, width = index_sources(shapes), padded(size)
-    length = int(np.clip(STORED_BYTES / (12 * width**2), 1, times))
-    gains, inverses = aligned_zeros(length, width, width), np.empty((length, size * (size + 1) // 2))
-    variance, level_score, noise_score, noise_information = np.zeros((4, times, size))
-    step_information, spike_information = np.empty((2, *steps.shape))
-    model = sources, decay, with_variance, _room(size, sources)
+class Smoother:
+    """For histories of up to `times` rows. It keeps its working memory, which is large, from one to the next."""
 
-    def forward(rows: slice, level: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-        given, state = (data[rows], steps[rows], spikes[rows], noise[rows]), (level.copy(), covariance.copy())
-        _filter(*given, *model, *state, gains, inverses, noise_score[rows], variance[rows])
-        return state
+    def __init__(self, shapes: Floats, decay: float, times: int) -> None:
+        self._shapes, self._decay, self._sources = shapes, decay, index_sources(shapes)
+        size, width = len(shapes), padded(len(shapes))
+        self._length = int(np.clip(STORED_BYTES / (12 * width**2), 1, times))
+        self._stored = aligned_zeros(self._length, width, width), np.empty((self._length, size * (size + 1) // 2))
 
-    stretches = [slice(max(stop - length, 0), stop) for stop in range(times, 0, -length)][::-1]
-    starts = [(np.zeros(width), np.zeros((width, width)))]
-    for rows in stretches[:-1]:
-        starts.append(forward(rows, *starts[-1]))
-    r, N = np.zeros(width), np.zeros((width, width))
-    for rows, start in zip(stretches[::-1], starts[::-1], strict=True):
-        forward(rows, *start)
-        results = (variance, level_score, noise_score, noise_information, step_information, spike_information)
-        _smooth_back(data[rows], *model, r, N, gains, inverses, *(part[rows] for part in results))
+    def __call__(
+        self, data: Floats, steps: Variances, spikes: Variances, noise: Floats, *, with_variance: bool = True
+    ) -> Smoothed:
+        """`steps` and `spikes` are variances of shape (times, sources); `noise` is one of the shape of `data`."""
+        (times, size), shapes, width = data.shape, self._shapes, padded(data.shape[1])
+        data, steps, spikes, noise = (np.ascontiguousarray(part, float) for part in (data, steps, spikes, noise))
+        variance, level_score, noise_score, noise_information = np.zeros((4, times, size))
+        step_information, spike_information = np.empty((2, *steps.shape))
+        model = self._sources, self._decay, with_variance, _room(size, self._sources)
 
-    step_score, spike_score = level_score @ shapes, noise_score @ shapes
-    mean = (steps * step_score) @ shapes.T
-    _accumulate(mean, decay)
-    mean += (spikes * spike_score) @ shapes.T
-    return Smoothed(
-        mean,
-        np.maximum(variance, 0),
-        Evidence(step_score, step_information),
-        Evidence(spike_score, spike_information),
-        Evidence(noise_score, noise_information),
-    )
+        def forward(rows: slice, level: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+            given, state = (
+                (data[rows], steps[rows], spikes[rows], noise[rows]),
+                (level.copy(), aligned_zeros(width, width)),
+            )
+            state[1][:] = covariance
+            _filter(*given, *model, *state, *self._stored, noise_score[rows], variance[rows])
+            return state
+
+        stretches = [slice(max(stop - self._length, 0), stop) for stop in range(times, 0, -self._length)][::-1]
+        starts = [(np.zeros(width), np.zeros((width, width)))]
+        for rows in stretches[:-1]:
+            starts.append(forward(rows, *starts[-1]))
+        r, N = np.zeros(width), aligned_zeros(width, width)
+        for rows, start in zip(stretches[::-1], starts[::-1], strict=True):
+            forward(rows, *start)
+            results = (variance, level_score, noise_score, noise_information, step_information, spike_information)
+            _smooth_back(data[rows], *model, r, N, *self._stored, *(part[rows] for part in results))
+
+        step_score, spike_score = level_score @ shapes, noise_score @ shapes
+        mean = (steps * step_score) @ shapes.T
+        _accumulate(mean, self._decay)
+        mean += (spikes * spike_score) @ shapes.T
+        return Smoothed(
+            mean,
+            np.maximum(variance, 0),
+            Evidence(step_score, step_information),
+            Evidence(spike_score, spike_information),
+            Evidence(noise_score, noise_information),
+        )
 
 
-def weigh_rows(data: Floats, shapes: Floats, variance: Floats, noise: Floats) -> Evidence:
+def weigh_rows(data: Floats, shapes: Floats, variance: Variances, noise: Floats) -> Evidence:
     """The evidence on sources of this `variance` if the rows are independent, each A·source + noise."""
     scores, information, sources = np.zeros(data.shape), np.empty(variance.shape), index_sources(shapes)
     data, variance, noise = (np.ascontiguousarray(part, float) for part in (data, variance, noise))
@@ -140,11 +145,13 @@ def _condition(covariance: Floats, noise: Floats, seen: int, size: int, room: _R
     order, _, _, _, _, before, after, pivot = room
     for a in range(size):
         i = order[a]
-        for b in range(a + 1):
-            j = order[b]
-            swept[a, b] = covariance[i, j] if j < i else covariance[j, i]
         if a < seen:
+            for b in range(a + 1):
+                swept[a, b] = covariance[i, order[b]]
             swept[a, a] += max(noise[i], LEAST_NOISE * swept[a, a])
+        else:
+            for b in range(a + 1):
+                swept[a, b] = covariance[max(i, order[b]), min(i, order[b])]
     sweep(swept, size, seen, before, after, pivot)
     mirror(swept, size)
 
@@ -183,23 +190,25 @@ def _filter(
         mirror(P, size)
         seen, gain, entry = _seen_first(data[t], order), gains[t], 0
         for a in range(size):
+            i = order[a]
             for j in range(width):
-                signal[order[a], j] = rows[a, j] = P[order[a], j]
+                rows[a, j] = P[i, j]
+            for j in range(width):
+                signal[i, j] = P[i, j]
         spread(sources, spikes[t], signal, size, few_rows)
         wanted = size if with_variance else seen
         _condition(signal, noise[t], seen, wanted, room, swept)
         clear(gain, size)
         add_product(gain, 1.0, rows, swept, size, wanted, seen, False)
         add_product(P, 1.0, gain.T, rows, size, size, seen, True)
-        for a in range(seen):
+        for a in range(width):
             score[a] = 0
         for a in range(seen):
             innovation = data[t, order[a]] - level[order[a]]
-            for b in range(seen):
+            for b in range(width):
                 score[b] -= innovation * swept[a, b]
-            inverse = inverses[t, entry:]
             for b in range(a + 1):
-                inverse[b] = -swept[a, b]
+                inverses[t, np.uint64(entry + b)] = -swept[a, b]
             entry += a + 1
         for a in range(seen):
             scores[t, order[a]] = score[a]
@@ -247,11 +256,11 @@ def _smooth_back(
         add_product(product, decay * decay, N, gain, size, wanted, size, False)
         add_product(carried, 1.0, gain, product, wanted, wanted, size, True)
         for a in range(seen):
-            i, inverse = order[a], inverses[t, entry:]
+            i = order[a]
             noise_score[t, i] += pull[a]
             r[i] += noise_score[t, i]
             for b in range(a + 1):
-                D[i, order[b]] = inverse[b] + carried[a, b]
+                D[i, order[b]] = inverses[t, np.uint64(entry + b)] + carried[a, b]
             entry += a + 1
         for a in range(seen, wanted):
             variance[t, order[a]] -= carried[a, a]

@@ -74,7 +74,7 @@ def add_product(
     """Add scale · left[:depth, :rows]ᵀ · right[:depth, :columns]. `lower` leaves the upper triangle undefined."""
     for row in range(0, rows, HEIGHT):
         for column in range(0, row + 1 if lower else columns, PADDING):
-            _add_tile(result, left, right, row, column, depth, scale)
+            _add_tile(result, left, right, row, column, depth, scale)  # type: ignore[call-arg]
 
 
 @subroutine

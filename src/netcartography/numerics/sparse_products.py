@@ -1,6 +1,6 @@
 """Products with a sparse matrix that would otherwise pass through a dense one of its size."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,18 +23,18 @@ class Columns(NamedTuple):
     height: int
 
     @classmethod
-    def of(cls, matrix: "sparse.csc_array | Columns") -> "Columns":
+    def of(cls, matrix: "Matrix") -> "Columns":
         if isinstance(matrix, Columns):
             return matrix
         matrix = matrix if matrix.has_sorted_indices else matrix.sorted_indices()
         return cls(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data, matrix.shape[0])
 
 
-Matrix = sparse.csc_array | Columns  # the latter, where one matrix serves many times
+Matrix: TypeAlias = sparse.csc_array | Columns  # the latter, where one matrix serves many times
 
 
 @subroutine
-def entries_of(columns: Columns, number: int) -> tuple[np.uint64, np.uint64]:
+def entries_of(columns: Columns, number: int | np.integer) -> tuple[np.uint64, np.uint64]:
     return np.uint64(columns.starts[number]), np.uint64(columns.starts[number + 1])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +79,7 @@ class OutageWatch:
         stirred = self._touches @ np.where(change > 5 * recent.blur, change, 0).T
         return (unpolled & (stirred[self._routers.T].min(axis=0) > 0.3 * load) & (load > 0)).T
 
-    def _by_circuit(self, values: np.ndarray, uncounted: float) -> np.ndarray:
+    def _by_circuit(self, values: np.ndarray, uncounted: float) -> Any:
         """From (..., counters) to (2 directions, circuits, ...)."""
         return np.concatenate([values.T, np.full((1, *values.shape[:-1]), uncounted)])[self.rows.T]
 

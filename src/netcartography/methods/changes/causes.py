@@ -44,8 +44,9 @@ class Signatures:
         return Columns.of(self.matrix)
 
     @cached_property
-    def transposed(self) -> sparse.csr_array:
-        return self.matrix.T
+    def transposed(self) -> sparse.csc_array:
+        """Stored by counter: a product runs faster over a few long lists than over many short ones."""
+        return self.matrix.T.tocsc()
 
     def column(self, number: int) -> tuple[Ints, Floats]:
         """The counters that a cause moves, and their shares."""

@@ -12,7 +12,7 @@ from netcartography.methods.filling.rhythms import repeating_part
 from netcartography.methods.filling.volatility import OVERRELAXATION, Volatility
 from netcartography.methods.interpolation import complete_with_interpolation
 from netcartography.numerics.arrays import Bools, Floats, Singles
-from netcartography.numerics.kalman import Evidence, smooth, weigh_rows
+from netcartography.numerics.kalman import Evidence, Smoother, weigh_rows
 
 MEMORY_DAYS = 2  # a lost counter drifts back to its mean over this time
 SPIKE_SHARE = 0.45  # of the variance of a step, at first
@@ -59,13 +59,14 @@ def learn_and_smooth(
     changes = np.diff(training, axis=0, prepend=np.nan) - rhythm
     steps, spikes, noise_share = _first_volatilities(changes, estimate, shapes, variance, per_day)
 
+    smooth = Smoother(shapes, decay, len(loads))
     for passes_left in range(passes - 1, -1, -1):
         baseline = np.cumsum(rhythm, axis=0)
         baseline += (estimate - baseline).mean(axis=0)
         noise = noise_share * (estimate**2 + 1)
         steps.now[0] = steps.usual / (1 - decay**2)
         data = (training if passes_left else loads) - baseline
-        fit = smooth(data, shapes, decay, steps.now, spikes.now, noise, with_variance=passes_left < 2)
+        fit = smooth(data, steps.now, spikes.now, noise, with_variance=passes_left < 2)
         if not passes_left:
             break
         estimate, uncertainty = baseline + fit.mean, fit.variance
@@ -99,8 +100,8 @@ def _first_volatilities(
         noise_share = _revised_noise(noise_share, noise, Evidence(evidence.score[own], evidence.information[own]))
         weighed = both.weigh(evidence)
         both = both.revised(weighed, weighed, busy, per_day)
-    now = both.hourly * (both.now / both.hourly) ** QUICK_TRUST
-    there_and_back = np.sqrt(now * np.vstack([now[1:], now[-1:]]))
+    now: Singles = both.hourly * (both.now / both.hourly) ** QUICK_TRUST
+    there_and_back: Singles = np.sqrt(now * np.vstack([now[1:], now[-1:]]))
     steps, spikes = (
         Volatility(share * both.usual, share * both.hourly, share * each)
         for share, each in ((1 - SPIKE_SHARE, now), (SPIKE_SHARE / 2, there_and_back))
@@ -145,7 +146,9 @@ def _smooth_without_flows(loads: Floats, estimate: Floats, decay: float) -> Floa
         steps[0] /= 1 - decay**2
         shapes = np.hstack([vectors, np.eye(len(vectors))])
         spikes, noise = variance * SPIKE_SHARE / 2, np.zeros_like(loads)
-        estimate = mean + smooth(loads - mean, shapes, decay, steps, spikes, noise, with_variance=False).mean
+        estimate = (
+            mean + Smoother(shapes, decay, len(loads))(loads - mean, steps, spikes, noise, with_variance=False).mean
+        )
     return estimate
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from netcartography.methods.filling.held_out import NORMAL_REACH
@@ -14,11 +13,10 @@ from netcartography.methods.tomography.gravity import gravity_prior
 from netcartography.methods.tomography.nearest import nearest_samples
 from netcartography.methods.tomography.priors import restless_prior
 from netcartography.methods.tomography.problem import Prior, Problem
-from netcartography.numerics.arrays import Floats, Ints
+from netcartography.numerics.arrays import Floats, Ints, Singles
 from netcartography.numerics.sparse_products import inverse_covariance, quadratic_diagonal
 
 Method = Literal["covariance", "tomogravity", "gravity"]
-Table = NDArray[np.float32]
 
 BLOCK_VALUES = 500_000
 LEAST_BLOCK = 16
@@ -32,9 +30,9 @@ class FlowEstimate:
     `misfit` is Σ|R·flows − loads| / Σ loads.
     """
 
-    flows: Table
-    low: Table
-    high: Table
+    flows: Singles
+    low: Singles
+    high: Singles
     misfit: float
 
 
