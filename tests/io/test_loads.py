@@ -420,3 +420,10 @@ def test_a_file_of_many_blocks_is_read_whole_and_names_a_late_fault(tmp_path):
         file.write("2224-03-01 00:00:00+00:00,bern,5\n")
     with pytest.raises(nc.InputError, match=r"line 80002, column 'time'.*2224"):
         nc.read_loads(path)
+
+
+def test_a_parquet_column_of_records_is_refused(tmp_path):
+    time = pd.date_range("2024-03-01", periods=2, freq="5min", name="time")
+    pd.DataFrame({"tags": [{"site": 1}] * 2, "a": [3.0, 1]}, time).to_parquet(tmp_path / "loads.parquet")
+    with pytest.raises(nc.InputError, match="column 'tags': the column holds lists or records"):
+        nc.read_loads(tmp_path / "loads.parquet")

@@ -116,6 +116,8 @@ class Numbers:
 
     def _split(self, cells: pa.Array, fault: Fault) -> tuple[pa.Array, pa.Array]:
         """Each cell's number as a program writes it, and the text after it."""
+        if pa.types.is_nested(cells.type):
+            raise fault(0, "the column holds lists or records, not numbers. Give a column for each, or remove it.")
         tidy = _tidy(cells)
         parts = pc.extract_regex(tidy, _CELL)
         number, unit = pc.struct_field(parts, "number"), pc.struct_field(parts, "unit")
