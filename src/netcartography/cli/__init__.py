@@ -1,5 +1,7 @@
 """The `netcarto` command. A module per command parses, calls and prints; each imports its job only when run."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -41,6 +43,8 @@ def build_app() -> App:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Spares the last collection of every object that the libraries made, which takes a fifth of a second.
+    atexit.register(gc.freeze)
     try:
         build_app()(arguments, exit_on_error=False, print_error=False)
     except BrokenPipeError:
