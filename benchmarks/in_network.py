@@ -1,16 +1,5 @@
-"""The in-network solver beside the central one, the cost of a message, and a projection for 1,000 routers.
+"""The in-network solver beside the central one, the cost of a message, and a projection for 1,000 routers."""
 
-Run with a file's name, this module is one of the MPI ranks that `on_ranks` starts.
-"""
-
-import os
-import pickle
-import shutil
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -19,18 +8,16 @@ import numpy as np
 
 from benchmarks.data import NETWORKS, measured_backbone
 from benchmarks.planted import random_network
-from benchmarks.settings import CHECKOUT, sized
+from benchmarks.ranks import on_ranks, run_calls
+from benchmarks.settings import sized
 from benchmarks.tables import figure, memory, seconds, show, target
 from benchmarks.timing import timed
 from netcartography import build_routing, simulate
 from netcartography.analysis.in_network import counter_owners
-from netcartography.distributed.mpi import mpi_ranks
 from netcartography.methods import low_rank_in_network, low_rank_plus_sparse
 from netcartography.methods.in_network.messages import Port, run_routers
 
 ACCURACY, LOST = 1e-3, 0.1
-LOOPBACK = {"UCX_TLS": "self,sm", "UCX_NET_DEVICES": "lo", "FI_TCP_IFACE": "lo"}
-MPIEXEC = shutil.which("mpiexec.gforker", path=Path(sys.executable).parent) or "mpiexec"
 SMALL, LARGE = 64, 1_000_000  # bytes
 PROJECTED_ROUTERS, DAY = 1000, 288
 LINK_SECONDS, LINK_BITS = 0.005, 1e9
@@ -64,29 +51,6 @@ class Case(NamedTuple):
         misfit = np.nansum((self.data - fit.low_rank - fit.sparse @ self.routing.T) ** 2) / 2
         nuclear = fit.islands[0].nuclear_weight * np.linalg.norm(fit.low_rank, "nuc")
         return misfit + nuclear + fit.islands[0].sparse_weight * np.abs(fit.sparse).sum()
-
-
-def mpiexec(ranks, *arguments, **options):
-    """Run Python on so many ranks of this machine."""
-    command = [MPIEXEC, "-n", str(ranks), sys.executable, *map(str, arguments)]
-    return subprocess.run(command, cwd=CHECKOUT, env=os.environ | LOOPBACK, timeout=120, text=True, **options)
-
-
-def on_ranks(ranks, calls):
-    """The result and the elapsed seconds of each `function(*arguments, ranks=...)`."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "calls"
-        path.write_bytes(pickle.dumps(calls))
-        mpiexec(ranks, "-m", "benchmarks.in_network", path, check=True)
-        return pickle.loads(path.read_bytes())
-
-
-def run_calls(calls, ranks):
-    outcomes = []
-    for function, arguments in calls:
-        began = time.perf_counter()
-        outcomes.append((function(*arguments, ranks=ranks), time.perf_counter() - began))
-    return outcomes
 
 
 def cases():
@@ -234,10 +198,5 @@ def main():
     project(named["Random, simulated"], *message_costs())
 
 
-def serve(path):
-    with mpi_ranks() as ranks:
-        path.write_bytes(pickle.dumps(run_calls(pickle.loads(path.read_bytes()), ranks)))
-
-
 if __name__ == "__main__":
-    serve(Path(sys.argv[1])) if sys.argv[1:] else main()
+    main()

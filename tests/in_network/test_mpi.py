@@ -8,7 +8,8 @@ import pytest
 
 import netcartography as nc
 from benchmarks.data import DATA, measured_backbone
-from benchmarks.in_network import MPIEXEC, Case, mpiexec, on_ranks
+from benchmarks.in_network import Case
+from benchmarks.ranks import MPIEXEC, mpiexec, on_ranks
 from netcartography.cli import main
 from netcartography.io.topology_csv import topology_table
 from netcartography.methods import low_rank_in_network
@@ -46,7 +47,7 @@ def test_ranks_reach_the_central_optimum_exactly_as_one_process_does(launcher, s
     alone = [*solved, *((case, low_rank_in_network(*case)) for case in cases)]
     spread = on_ranks(ranks, [(low_rank_in_network, tuple(case)) for case, _ in alone])
     for (case, expected), (fit, _) in zip(alone, spread, strict=True):
-        assert case.objective(fit) == pytest.approx(case.central(fit).objective, rel=1e-3)
+        assert case.objective(fit) == pytest.approx(case.central(fit, 1e-5).objective, rel=1e-3)
         np.testing.assert_array_equal(fit.low_rank, expected.low_rank)
         np.testing.assert_array_equal(fit.sparse, expected.sparse)
         assert fit.communication == expected.communication

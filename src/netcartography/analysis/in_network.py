@@ -64,7 +64,7 @@ def counter_owners(routing: Routing) -> Ints:
 
 def fit_in_network(observations: Observations, ranks: Ranks | None) -> tuple[InNetworkFit, tuple[Finding, ...]]:
     if observations.topology:  # the routing of a network that is far too large is itself slow to build
-        check_size(*observations.values.shape, _connected_pairs(observations.topology), ranks)
+        check_size(observations.values.shape, _connected_pairs(observations.topology), ranks)
     routing = observations.routing
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         fit = low_rank_in_network(

@@ -81,7 +81,7 @@ def low_rank_in_network(
     if sparse_weight == math.inf:
         matrix = sparse.csr_array(matrix.shape)
     owner, graph = _checked_network(owners, neighbours, samples.shape[1])
-    check_size(*samples.shape, _flows_seen(owner, matrix).nnz, ranks)
+    check_size(samples.shape, _flows_seen(owner, matrix).nnz, ranks)
     _require_paths(matrix, owner, graph)
 
     settings = Settings(nuclear_weight, sparse_weight, tolerance, max_iterations)
@@ -169,8 +169,9 @@ def _require_paths(routing: sparse.csr_array, owner: Ints, graph: sparse.csr_arr
         )
 
 
-def check_size(samples: int, links: int, copies: int, ranks: Ranks | None) -> None:
+def check_size(shape: tuple[int, ...], copies: int, ranks: Ranks | None) -> None:
     """`copies` counts each flow once for every router that sees it."""
+    samples, links = shape
     if (values := samples * (links + copies)) > MOST_COPIES * (ranks.size if ranks else 1):
         raise InputError(
             f"The in-network solver would hold at least {values:,} values, and its limit is {MOST_COPIES:,} for each "
