@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 import netcartography as nc
-from benchmarks.delay_scenes import queueing, steady_mesh
+from benchmarks.delay_scenes import queueing, random_backbone, steady_mesh
 from netcartography.analysis.delays.paths import Paths
+from netcartography.methods.delays import link_tracker
 
 
 def rounds(scene, share):
@@ -46,6 +47,35 @@ def test_a_new_topology_keeps_what_is_known_of_the_links(backbone, tmp_path, cha
     moved = np.abs(backbone.truth[20] - truth) > 3
     error = np.abs(tracker.update({}, backbone.time[20]).delay_ms - truth)[moved].mean()
     assert error < 0.25 * np.abs(backbone.truth[20] - truth)[moved].mean()
+
+
+def test_after_an_untold_change_of_weights_the_tracker_beats_the_last_value():
+    scene = queueing(random_backbone(12, seed=5), 150, seed=5)
+    topology, probed = scene.paths.topology, scene.sample(0.2)
+    cheap = topology.circuits[int(np.argmax([topology.weights[circuit[0]] for circuit in topology.circuits]))]
+    links = [replace(link, weight=1.0) if at in cheap else link for at, link in enumerate(topology.links)]
+    scene = scene.rerouted(Paths.through(replace(topology, links=tuple(links)), False).routes.matrix, slice(60, None))
+    late = ~probed & (np.arange(len(probed)) >= 80)[:, None]
+    tracked, last = (
+        nc.map_delays(scene.probes(probed), topology, method=method, online=True) for method in ("adaptive", "last")
+    )
+    assert scene.score(tracked.estimate, late)["nmae"] < scene.score(last.estimate, late)["nmae"]
+    assert "routes_differ" in {finding.kind for finding in tracked.findings}
+
+
+def test_variances_are_learned_from_a_tally_where_smoothing_would_take_too_long(backbone, monkeypatch):
+    monkeypatch.setattr(link_tracker, "WORK_IN_A_STEP", 0)
+    routes, random = backbone.paths.routes, np.random.default_rng(0)
+    drift, jitter, noise = 0.02, 0.08, 0.01
+    steps, spikes = random.normal(size=(2, 300, routes.links))
+    truth = (50 + np.sqrt(drift) * steps.cumsum(axis=0) + np.sqrt(jitter) * spikes) @ routes.matrix.T
+    tracker = link_tracker.LinkTracker(routes)
+    for time, row in enumerate(truth + random.normal(0, np.sqrt(noise), truth.shape)):
+        path = random.choice(len(row), 50, replace=False)
+        tracker.update(float(time), path, row[path])
+    learned = np.median(tracker.model.drift), np.median(tracker.model.jitter), tracker.model.noise
+    assert tracker.tallying
+    assert learned == pytest.approx((drift, jitter, noise), rel=0.3)
 
 
 def test_a_tracker_that_chooses_its_probes_beats_chance(backbone):

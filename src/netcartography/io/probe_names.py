@@ -10,6 +10,12 @@ from netcartography.network.topology import Topology
 from netcartography.units import some_names
 
 
+def require_topology(topology: object) -> None:
+    if not isinstance(topology, Topology):
+        mend = "Give what read_topology or Topology.from_links returns."
+        raise InputError(f"topology is of type {type(topology).__name__}. {mend}")
+
+
 def router_names(
     hosts: Sequence[str], topology: Topology, fault: Fault | None = None, mend: str = "Mend the name."
 ) -> list[str]:

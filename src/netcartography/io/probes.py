@@ -2,7 +2,7 @@
 
 from dataclasses import astuple, fields, replace
 from functools import partial
-from os import PathLike, fspath
+from os import fspath
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,10 @@ from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io.atlas import atlas_probes, is_json
 from netcartography.io.delimited import parse_csv
+from netcartography.io.in_memory import Tabular, file_or_frame
 from netcartography.io.loads import StoredFinding
 from netcartography.io.options import LoadOptions
-from netcartography.io.probe_names import router_names
+from netcartography.io.probe_names import require_topology, router_names
 from netcartography.io.probe_options import DelayOptions
 from netcartography.io.probe_table import RawProbes, is_probes_header, table_probes
 from netcartography.io.probe_units import refuse_mixed_units
@@ -31,15 +32,16 @@ from netcartography.units import counted, some_names
 LONGEST_MS = 3_600_000
 
 
-def read_probes(
-    source: str | PathLike[str] | pd.DataFrame, topology: Topology | None = None, **options: Any
-) -> pd.DataFrame:
+def read_probes(source: Tabular, topology: Topology | None = None, **options: Any) -> pd.DataFrame:
     """A row per probe, in order of time: `time` in UTC, `source`, `target` and `delay_ms`, which is NaN if it was lost.
 
     `source` is a table in a file or in memory, a file of RIPE Atlas ping results, or the URL of a Prometheus server
     that scrapes blackbox_exporter. `options` are those of the command line; see `DelayOptions` and `LoadOptions`.
     The result's `attrs` hold the `findings`, the `sources` that were read, and whether it is a `round_trip`.
     """
+    source = file_or_frame(source, "probes", ("time", "source", "target", "delay_ms"))
+    if topology is not None:
+        require_topology(topology)
     own = DelayOptions(
         **{field.name: options.pop(field.name) for field in fields(DelayOptions) if field.name in options}
     )

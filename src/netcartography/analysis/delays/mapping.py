@@ -11,7 +11,7 @@ import pandas as pd
 from netcartography.analysis.delays.events import DelayEvent, events_table, find_events
 from netcartography.analysis.delays.paths import Paths
 from netcartography.analysis.delays.rounds import Rounds, clock_errors
-from netcartography.analysis.result import Result
+from netcartography.analysis.described import Described
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io.output import Outputs
@@ -32,9 +32,11 @@ DECIMALS = 4
 EVENTS_SHOWN = 5
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class DelayMap(Result):
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class DelayMap(Described):
     """`estimate` has a row per time and a column per path. `links` is set where the method knows the links' delays."""
+
+    tables = ("delays", "slow_links")
 
     rounds: Rounds
     estimate: Estimate
@@ -107,7 +109,7 @@ def with_probes(estimate: Estimate, log: ProbeLog) -> Estimate:
 
 def check_method(method: str, routed: bool, allowed: Sequence[str] = get_args(Method)) -> None:
     if method not in allowed:
-        raise InputError(f"{method!r} is not a method here. Give one of {some_names(allowed, 5)}.")
+        raise InputError(f"method is {method!r}. Give one of {', '.join(allowed)}.")
     if not routed and method not in ("adaptive", "last"):
         raise InputError(f"The method {method!r} needs the paths' links. Give --topology, or leave out --method.")
 
@@ -167,7 +169,7 @@ def _track(tracker: LinkTracker | MeshTracker, log: ProbeLog) -> tuple[Estimate,
         if isinstance(tracker, LinkTracker):
             delay.append(tracker.delay)
             down.append(tracker.down)
-            wild[now], offset[now] = tracker.wild, tracker.offsets[log.path[now]]
+            wild[now], offset[now] = tracker.wild, tracker.strays.offset[log.path[now]]
     return Estimate(*parts), LinkMap(np.array(delay), down, wild, offset) if delay else None
 
 

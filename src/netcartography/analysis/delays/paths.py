@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from netcartography.errors import InputError
-from netcartography.io.probe_names import router_names
+from netcartography.io.probe_names import require_topology, router_names
 from netcartography.methods.delays.routes import Down, Routes
 from netcartography.network import limits
 from netcartography.network.routing import build_routing
@@ -35,6 +35,7 @@ class Paths:
     @classmethod
     def through(cls, topology: Topology, round_trip: bool) -> "Paths":
         """Every pair that has a path. A round trip crosses the links of both directions."""
+        require_topology(topology)
         mend = "Map one part of the network at a time."
         limits.refuse_above(MOST_LINKS, len(topology.links), "one-way links", mend)
         limits.refuse_above(MOST_PATHS, len(topology.nodes) * (len(topology.nodes) - 1), "pairs of routers", mend)

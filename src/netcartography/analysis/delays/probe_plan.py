@@ -12,10 +12,12 @@ import pandas as pd
 
 from netcartography.analysis.delays.paths import Paths
 from netcartography.analysis.delays.rounds import clock_errors, gather_rounds
-from netcartography.analysis.result import Result
+from netcartography.analysis.described import Described
 from netcartography.errors import InputError
 from netcartography.findings import Finding
+from netcartography.io.in_memory import Tabular
 from netcartography.io.output import Outputs
+from netcartography.io.probe_names import require_topology
 from netcartography.io.probe_targets import read_addresses, target_file
 from netcartography.methods.delays.link_tracker import LinkTracker
 from netcartography.methods.delays.planning import (
@@ -34,13 +36,15 @@ from netcartography.units import counted
 MOST_PLANNED, MOST_ROUNDS = 20_000, 1_000
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class ProbePlan(Result):
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ProbePlan(Described):
     """`plan` lists each round's probes, the most useful first, so its first k rows are the plan for a budget of k.
 
     `error_share` is the error that is then expected, as a share of that with no probe in the round.
     `expected_error_ms` is its root mean square over all the paths, and needs a history of probes.
     """
+
+    tables = ("plan",)
 
     plan: pd.DataFrame
     paths: int
@@ -79,7 +83,7 @@ class ProbePlan(Result):
 def plan_probes(
     topology: Topology,
     budget: int,
-    probes: pd.DataFrame | None = None,
+    probes: Tabular | None = None,
     *,
     per_router: int | None = None,
     rounds: int = 1,
@@ -93,6 +97,7 @@ def plan_probes(
     With past `probes`, the plan favours what is restless or has not been seen. `targets` adds Prometheus target files,
     whose pings are round trips; `addresses` is a table of `router`, `address` and optionally `exporter` for them.
     """
+    require_topology(topology)
     targets = targets or addresses is not None
     known = read_addresses(Path(addresses), topology) if addresses else {}
     tracker, findings, sources = None, topology.findings, topology.sources
@@ -126,7 +131,7 @@ def planned(
     method: Criterion = "variance",
 ) -> tuple[list[Choice], bool]:
     """Each round's choice, and whether its errors are in ms."""
-    require_count(budget=budget, per_router=per_router, rounds=rounds)
+    require_count(budget=budget or 0, per_router=per_router, rounds=rounds or 0)
     if method not in get_args(Criterion):
         raise InputError(f"{method!r} is not a method of planning. Give variance or determinant.")
     limits.refuse_above(MOST_ROUNDS, rounds, "rounds", "Plan fewer, and repeat them.")

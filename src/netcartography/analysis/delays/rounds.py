@@ -10,6 +10,7 @@ from scipy.sparse.linalg import lsqr
 
 from netcartography.analysis.delays.paths import Paths
 from netcartography.findings import Finding
+from netcartography.io.in_memory import Tabular
 from netcartography.io.probes import read_probes
 from netcartography.methods.delays.probe_log import ProbeLog, group_medians, group_quantiles
 from netcartography.network import limits
@@ -41,7 +42,7 @@ class Rounds:
     sources: tuple[Path, ...]
 
 
-def gather_rounds(probes: pd.DataFrame, topology: Topology | None, round_trip: bool = False) -> Rounds:
+def gather_rounds(probes: Tabular, topology: Topology | None, round_trip: bool = False) -> Rounds:
     probes = read_probes(probes, topology, round_trip=round_trip)
     attrs, round_trip = probes.attrs, probes.attrs["round_trip"]
     senders, targets = (list(probes[end].unique()) for end in ("source", "target"))

@@ -18,6 +18,7 @@ from netcartography.network.series import SECOND
 from netcartography.network.topology import Topology
 from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.state import StateFile, load_state, part_of, save_state, with_prefixes
+from netcartography.units import counted
 
 STATE_KIND, STATE_VERSION = "delay tracker", 1
 Sample: TypeAlias = pd.DataFrame | Mapping[tuple[str, str], float]
@@ -39,16 +40,21 @@ class DelayTracker:
         method: Literal["adaptive", "kalman"] = "adaptive",
     ) -> None:
         check_method(method, topology is not None, ("adaptive", "kalman"))
+        hosts, targets = ([names] if isinstance(names, str) else list(map(str, names)) for names in (hosts, targets))
         if (topology is not None) == (len({*hosts, *targets}) > 1):
             raise InputError("Give the tracker either a topology, or two or more hosts.")
         self._settings: dict[str, Any] = {
-            "hosts": list(hosts), "targets": list(targets), "round_trip": round_trip, "method": method,
+            "hosts": hosts, "targets": targets, "round_trip": round_trip, "method": method,
         }  # fmt: skip
         self._paths = (
             Paths.through(topology, round_trip) if topology else Paths.between(hosts, targets or hosts, round_trip)
         )
         self._tracker = new_tracker(self._paths, method)
         self._span: list[int] = []  # the first time and the latest, in microseconds
+
+    def __repr__(self) -> str:
+        paths, rounds = counted(len(self._paths), "path"), counted(self._tracker.seen, "round")
+        return f"<DelayTracker of {paths}, after {rounds}>"
 
     def update(self, sample: Sample, time: object = None) -> pd.DataFrame:
         """Take one round of probes, and return every pair's row of the table of delays.
@@ -86,6 +92,7 @@ class DelayTracker:
         return self._tracker
 
     def save(self, path: StateFile) -> None:
+        """Write the state to an .npz file. It holds no topology, so keep that too."""
         own = {"settings": self._settings, "span": self._span, "identity": _identity(self._paths)}
         arrays = with_prefixes(own={"json": json.dumps(own).encode()}, tracker=self._tracker.state())
         save_state(path, STATE_KIND, STATE_VERSION, arrays)

@@ -6,11 +6,13 @@ backward step are those of Durbin and Koopman's disturbance smoother.
 """
 
 import numpy as np
+from scipy.linalg import blas, lapack
 
 from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.kalman import compiled
 
 Rows = tuple[Ints, Ints, Floats]  # of a sparse matrix: where each row begins, and its entries' columns and values
+TILE = 32
 
 
 @compiled
@@ -69,15 +71,12 @@ def _add(target: Floats, factor: float, source: Floats) -> None:
 
 
 @compiled
-def _whitener(matrix: Floats) -> Floats:
-    """The inverse of the Cholesky factor. Updates through it lose half as many digits as through the inverse."""
-    lower, result = np.linalg.cholesky(matrix), np.zeros_like(matrix)
-    for i in range(len(matrix)):
-        scale = 1 / lower[i, i]
-        for k in range(i):
-            _add(result[i, : k + 1], -scale * lower[i, k], result[k, : k + 1])
-        result[i, i] = scale
-    return result
+def _mirror(matrix: Floats) -> None:
+    """Copy the upper triangle to the lower, in tiles that fit the cache."""
+    for first in range(0, len(matrix), TILE):
+        for i in range(first, len(matrix)):
+            for j in range(first, min(first + TILE, i)):
+                matrix[i, j] = matrix[j, i]
 
 
 @compiled
@@ -92,29 +91,50 @@ def advance(level: Floats, P: Floats, decay: Floats, drift: Floats, loadings: Fl
             _add(P[i], loadings[k, i], loadings[k])
 
 
-@compiled
 def condition(
     level: Floats, P: Floats, jitter: Floats, rows: Rows, delays: Floats, noise: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """Take the probes, in place. Returns the gain S⁻¹HP, S⁻¹, and S⁻¹ times the innovations."""
-    begins, columns, shares = rows
-    count = len(delays)
-    if count == 0:
+    """Take the probes, in place. Returns the gain S⁻¹HP, S⁻¹, and S⁻¹ times the innovations.
+
+    Updates through the inverse of the Cholesky factor lose half as many digits as through S⁻¹. LAPACK sees each
+    matrix transposed, and its triangular routines halve the work.
+    """
+    if len(delays) == 0:
         return np.zeros((0, len(level))), np.zeros((0, 0)), np.zeros(0)
+    HP, S = _covariances(P, jitter, rows, noise)
+    lower, failed = lapack.dpotrf(S.T, lower=1, overwrite_a=1)
+    if failed:
+        raise np.linalg.LinAlgError("The covariance of the innovations is not positive definite.")
+    whitener = lapack.dtrtri(lower, lower=1, overwrite_c=1)[0]
+    white = blas.dtrmm(1.0, whitener, HP.T, side=1, lower=1, trans_a=1, overwrite_b=1)
+    blas.dsyrk(-1.0, white, 1.0, P.T, lower=1, overwrite_c=1)
+    gain = blas.dtrmm(1.0, whitener, white, side=1, lower=1, overwrite_b=1).T
+    inverse = lapack.dlauum(whitener, lower=1, overwrite_c=1)[0].T
+    return gain, inverse, _correct(level, P, rows, delays, gain, inverse)
+
+
+@compiled
+def _covariances(P: Floats, jitter: Floats, rows: Rows, noise: Floats) -> tuple[Floats, Floats]:
+    """HP and S."""
+    begins, columns, shares = rows
     HP = _gather(rows, P)
     crossed = HP.T.copy()
-    for i in range(count):
+    for i in range(len(noise)):
         for entry in range(begins[i], begins[i + 1]):
             crossed[columns[entry], i] += shares[entry] * jitter[columns[entry]]
     S = _gather(rows, crossed)
-    for i in range(count):
+    for i in range(len(noise)):
         S[i, i] += noise[i] + 1e-13 * S[i, i]
-    whitener = _whitener(S)
-    white, inverse = whitener @ HP, whitener.T @ whitener
-    score = inverse @ (delays - along(rows, level))
-    _add(level, 1.0, score @ HP)
-    _add(P.ravel(), -1.0, (white.T @ white).ravel())
-    return whitener.T @ white, inverse, score
+    return HP, S
+
+
+@compiled
+def _correct(level: Floats, P: Floats, rows: Rows, delays: Floats, gain: Floats, inverse: Floats) -> Floats:
+    _mirror(P)
+    _mirror(inverse)
+    innovations = delays - along(rows, level)
+    _add(level, 1.0, innovations @ gain)
+    return inverse @ innovations
 
 
 @compiled

@@ -48,38 +48,48 @@ class Fit:
     whole: bool
 
 
-def learn(log: ProbeLog, probed: sparse.csr_array, routes: Routes, *, published: bool = False) -> Fit:
+def learn(
+    log: ProbeLog, probed: sparse.csr_array, routes: Routes, *, published: bool = False, budget: float = WORK
+) -> Fit:
     """`probed` has the links that each probe crossed. With `published`, the model is the paper's: a Gaussian random
     walk with constant variances, and one variance of jitter for all the links.
     """
-    resting = resting_delays(probed, log.delay, routes)
-    probes = np.minimum(np.diff(log.bounds), CROWDED * routes.links)
-    work = np.cumsum((OVERHEAD + 4.0 * probes * routes.links * (routes.links + 1.5 * probes))[::-1])
+    resting, work = resting_delays(probed, log.delay, routes), work_of_a_pass(log, routes.links)
     whole = _Learner(log, probed, resting, published)
-    if (passes := int(min(WORK / work[-1], PASSES))) >= FEWEST_PASSES or log.steps <= FEWEST_STEPS:
+    if (passes := int(min(budget / work[-1], PASSES))) >= FEWEST_PASSES or log.steps <= FEWEST_STEPS:
         return whole.run(max(passes, FEWEST_PASSES))
-    steps = max(int(np.searchsorted(work, WORK / PASSES)), FEWEST_STEPS)
+    steps = max(int(np.searchsorted(work, budget / PASSES)), FEWEST_STEPS)
     first = min(log.steps - steps, int(log.step[-1]))
     recent = _Learner(log.since(first), probed[log.bounds[first] :], resting, published)
-    return whole.adopt(recent.run(max(int(WORK / work[steps - 1]), FEWEST_PASSES)))
+    return whole.adopt(recent.run(max(int(budget / work[steps - 1]), FEWEST_PASSES)))
+
+
+def work_of_a_pass(log: ProbeLog, links: int) -> Floats:
+    """Over the last step, the last two, and so on."""
+    probes = np.minimum(np.diff(log.bounds), CROWDED * links)
+    return np.cumsum((OVERHEAD + 4.0 * probes * links * (links + 1.5 * probes))[::-1])
+
+
+def first_guess(log: ProbeLog, probed: sparse.csr_array, resting: Resting) -> tuple[LinkModel, Belief]:
+    """A model that shares the probes' spread evenly among the links, and the level before the first step."""
+    links, spread, least = probed.shape[1], resting.spread, resting.finest**2
+    each = np.full(links, spread**2 / max(probed.sum() / len(log), 1))
+    model = LinkModel(
+        centre=resting.delay, interval=log.interval, drift=each / 4, factors=np.zeros((0, links)), jitter=each / 4,
+        noise=max(spread**2 / 20, least), floor=np.zeros(links), queue=np.sqrt(each), power=0.0,
+        ceiling=resting.covariance.diagonal() + each, least=least,
+    )  # fmt: skip
+    return model, Belief(np.zeros(links), resting.covariance + np.diag(4 * each))
 
 
 class _Learner:
     def __init__(self, log: ProbeLog, probed: sparse.csr_array, resting: Resting, published: bool) -> None:
         self.log, self.probed, self.resting, self.published = log, probed, resting, published
         self.excess = log.delay - probed @ resting.delay
-        links, spread = probed.shape[1], resting.spread
-        each = np.full(links, spread**2 / max(probed.sum() / len(log), 1))
-        self.least = resting.finest**2
-        self.model = LinkModel(
-            centre=resting.delay, interval=log.interval, drift=each / 4, factors=np.zeros((0, links)), jitter=each / 4,
-            noise=max(spread**2 / 20, self.least), floor=np.zeros(links), queue=np.sqrt(each), power=0.0,
-            ceiling=resting.covariance.diagonal() + each,
-        )  # fmt: skip
-        self.start = Belief(np.zeros(links), resting.covariance + np.diag(4 * each))
-        self.unrest, self.jumps, self.bursts = np.ones((3, log.steps, links))
+        self.model, self.start = first_guess(log, probed, resting)
+        self.unrest, self.jumps, self.bursts = np.ones((3, log.steps, probed.shape[1]))
         self.offsets, self.hidden = np.zeros(len(log)), np.zeros(len(log), bool)
-        suspect = lonely(probed, self.excess) & (np.abs(self.excess) > SURPRISING * spread) & (not published)
+        suspect = lonely(probed, self.excess) & (np.abs(self.excess) > SURPRISING * resting.spread) & (not published)
         self.wildness = np.where(suspect, SET_ASIDE * self.excess**2, 0)
 
     def system(self) -> LinkSystem:
@@ -131,7 +141,7 @@ class _Learner:
         steps, jitter = _counts(system.drift, smoothed.drift), _counts(system.jitter, smoothed.jitter)
         tame = (self.wildness == 0) & ~self.hidden
         seen, expected = _counts(system.noise, smoothed.noise)[:, tame].sum(axis=1)
-        model = replace(model, noise=max(model.noise * (seen + 0.1) / (expected + 0.1), self.least))
+        model = replace(model, noise=max(model.noise * (seen + 0.1) / (expected + 0.1), model.least))
         if shaped:
             floor = np.quantile(level, 0.02, axis=0)
             queue = np.maximum((level - floor).mean(axis=0), np.sqrt(model.drift + model.jitter))
@@ -149,8 +159,9 @@ class _Learner:
                 self.jumps, self.bursts = _local_factors(steps), _local_factors(jitter)
             steps[0] /= self.jumps
             jitter[0] /= self.bursts
-        least = self.least / 100
-        drifts, jitters = _pooled(model.drift, steps), _pooled(model.jitter, jitter, alike=self.published)
+        least = model.least / 100
+        drifts = pooled_variances(model.drift, *steps.sum(axis=1))
+        jitters = pooled_variances(model.jitter, *jitter.sum(axis=1), alike=self.published)
         self.model = replace(model, drift=np.maximum(drifts, least), jitter=np.maximum(jitters, least))
 
     def _learn_strays(self, errors: Floats, variances: Floats) -> None:
@@ -168,8 +179,8 @@ def _counts(variance: Floats, evidence: Evidence) -> Floats:
     return np.array([variance * evidence.score**2, np.maximum(variance * evidence.information, 0)])
 
 
-def _pooled(variance: Floats, counts: Floats, alike: bool = False) -> Floats:
-    seen, expected = counts.sum(axis=1)
+def pooled_variances(variance: Floats, seen: Floats, expected: Floats, *, alike: bool = False) -> Floats:
+    """MacKay's update, with each link drawn towards the others; or with `alike`, one variance for all."""
     squares, weights = variance * seen, expected / (expected + POOLING) + 1e-9
     if alike:
         return np.full(len(variance), (squares.sum() + variance[0] / 10) / (expected.sum() + 0.1))

@@ -17,7 +17,8 @@ class LinkModel:
     `factors`. `jitter` is the variance that lasts for one step only, and `noise` that of a probe.
 
     A long queue is a restless one: all the link's variances grow as the `power` of its level above `floor`, relative
-    to `queue`. Left unprobed, its variance approaches `ceiling`. `misfit` is the variance of a path's own offset.
+    to `queue`. Left unprobed, its variance approaches `ceiling`. `misfit` is the variance of a path's own offset,
+    and `least` the smallest noise that is believed.
     """
 
     centre: Floats
@@ -30,6 +31,7 @@ class LinkModel:
     queue: Floats
     power: float
     ceiling: Floats
+    least: float
     misfit: float = 0.0
     wild_rate: float = 0.01
 

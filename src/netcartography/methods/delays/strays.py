@@ -1,0 +1,59 @@
+"""Paths that have left their known routes, as a tracker meets them.
+
+One such path shows as a probe that is wild twice running, by the same amount. A change of weights moves many at once.
+The links then contradict each other, and a path's last probe foretells its next better than they do.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netcartography.methods.delays.wild import CLOSE, SURPRISING
+from netcartography.numerics.arrays import Bools, Floats, Ints
+
+ALARM = 14  # clear wins of the last probe over the links, less its clear losses
+STILL = 0.2  # of the links' error
+FOLLOWING = 0.8  # the share of a stray path's error that its offset takes
+
+
+@dataclass(eq=False)
+class Strays:
+    """Each path's `offset` from its links. One that is `astray` is followed on its own, and says nothing of them."""
+
+    offset: Floats
+    last_probe: Floats
+    last_wild: Floats
+    astray: Bools
+    in_doubt: Bools
+    wins: float = 0.0
+
+    @classmethod
+    def none(cls, paths: int) -> "Strays":
+        return cls(np.zeros(paths), np.full(paths, np.nan), np.zeros(paths), *np.zeros((2, paths), bool))
+
+    def untrusted(self, path: Ints) -> Bools:
+        return self.astray[path] | self.in_doubt[path]
+
+    def routes_changed(self, path: Ints, delay: Floats, errors: Floats, deviations: Floats) -> bool:
+        """Page's test on the links' `errors`. If it fires, every path is in doubt until its next probe."""
+        moved = np.abs(delay - self.last_probe[path])
+        lead = (np.abs(errors) - moved) / deviations
+        # Restless queues also mislead the links, but there the paths do not hold still.
+        won = (lead > SURPRISING) & (moved < STILL * np.abs(errors))
+        self.wins = max(self.wins + np.count_nonzero(won) - np.count_nonzero(lead < -SURPRISING), 0)
+        self.last_probe[path] = delay
+        if changed := bool(self.wins >= ALARM):
+            self.in_doubt[:], self.wins = True, 0.0
+        return changed
+
+    def follow(self, path: Ints, errors: Floats, deviations: Floats, wild: Bools) -> Bools:
+        """Take a step's errors into the offsets. Returns the probes that are on stray paths."""
+        surprising, was = np.abs(errors) > SURPRISING * deviations, self.astray[path]
+        again = wild & (np.abs(errors - self.last_wild[path]) < (1 - CLOSE) * np.abs(errors))
+        leaves = again | (surprising & self.in_doubt[path])
+        returns = was & (np.abs(errors + self.offset[path]) < np.minimum(2 * deviations, np.abs(errors)))
+        self.offset[path] += np.where(leaves, 1, FOLLOWING * (was & ~wild)) * errors
+        self.offset[path[returns]] = 0
+        self.astray[path], self.in_doubt[path] = (was | leaves) & ~returns, False
+        self.last_wild[path] = (wild & ~leaves) * errors
+        return was | leaves
