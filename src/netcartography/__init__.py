@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from netcartography.analysis.fill import fill as fill
     from netcartography.analysis.tracking import IncidentTracker as IncidentTracker
     from netcartography.distributed.options import Windows as Windows
+    from netcartography.errors import ConvergenceWarning as ConvergenceWarning
     from netcartography.errors import InputError as InputError
     from netcartography.errors import WorkerError as WorkerError
     from netcartography.estimators.kernel_robust_pca import KernelRobustPCA as KernelRobustPCA
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that `netcarto --help` imports neither scipy nor pandas.
 _HOMES = {
+    "ConvergenceWarning": "errors",
     "DelayTracker": "analysis.delays.tracking",
     "IncidentTracker": "analysis.tracking",
     "InputError": "errors",

@@ -150,7 +150,7 @@ def test_a_saved_model_completes_new_data(tmp_path):
     np.testing.assert_array_equal(*(each.with_routing(REROUTED).complete(data[150:]) for each in (model, loaded)))
 
 
-def test_online_learning_follows_new_patterns_and_resumes_identically():
+def test_online_learning_follows_new_patterns_and_resumes_identically(tmp_path):
     warm_up, (loads, data) = traffic(60, 0.2)[1], traffic(900, 0.2, seed=1)
     model = learn_dictionary(warm_up, ROUTING, **SETTINGS | {"atoms": 8, "sparse_weight": 0.1}).model
     online = OnlineDictionary.start(model, warm_up, forgetting=0.98)
@@ -158,7 +158,8 @@ def test_online_learning_follows_new_patterns_and_resumes_identically():
     online.update(np.zeros((80_000, LINKS)))
     for sample in data[10:850]:
         online.update(sample)
-    resumed = OnlineDictionary.from_state(online.state())
+    online.save(tmp_path / "online.npz")
+    resumed = OnlineDictionary.load(tmp_path / "online.npz")
     completed = [online.update(sample, ROUTING) for sample in data[850:]]
     np.testing.assert_array_equal(completed, [resumed.update(sample, ROUTING) for sample in data[850:]])
     assert relative_error(completed, loads[850:]) < relative_error(model.complete(data[850:]), loads[850:]) / 5

@@ -11,7 +11,6 @@ from benchmarks.robust_planted import planted_table
 from netcartography import RobustPCA
 from netcartography.cli import main
 from netcartography.cli.pca import ModelOptions
-from netcartography.errors import InputError
 from netcartography.pipeline.pca import find_outliers
 
 MARKUP, COLUMN = "</script><img src=x onerror=alert(1)>", "<b>size</b>"
@@ -178,10 +177,8 @@ def test_long_whole_numbers_keep_their_digits(run, frame, tmp_path):
     assert pd.read_csv(tmp_path / "cleaned.csv")["stamp"].tolist() == stamps.tolist()
 
 
-def test_one_label_needs_no_list_and_an_array_is_refused(frame):
+def test_one_label_needs_no_list(frame):
     assert "explained" in find_outliers(frame, labels="explained").table.labels
-    with pytest.raises(InputError, match="Give a DataFrame"):
-        find_outliers(np.eye(6))
 
 
 def test_results_line_up_with_a_filtered_frame(frame, tmp_path):

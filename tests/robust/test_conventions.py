@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
 from benchmarks.robust_planted import planted_table
-from netcartography import KernelRobustPCA, OnlineRobustPCA, RobustPCA
+from netcartography import InputError, KernelRobustPCA, OnlineRobustPCA, RobustPCA
 from netcartography.estimators.robust_clustering import RobustKMeans, RobustSpectralClustering
 from netcartography.estimators.robust_dictionary import RobustDictionaryLearning
 from netcartography.estimators.robust_regressor import RobustRegressor
@@ -34,6 +34,31 @@ def test_scikit_learns_checks_pass(estimator):
     results = check_estimator(estimator, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40
     check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
+
+
+def test_a_precomputed_kernel_passes_every_check_that_gives_it_a_kernel():
+    results = check_estimator(KernelRobustPCA(kernel="precomputed"), on_skip=None, on_fail=None)
+    failed = {result["check_name"] for result in results if result["status"] == "failed"}
+    # These two ignore the `pairwise` tag, and pass raw rows.
+    assert failed <= {"check_outliers_train", "check_outliers_fit_predict"}
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+@pytest.mark.parametrize(
+    ("estimator", "name"),
+    [
+        (RobustPCA(0.9), "n_components"),
+        (RobustPCA(max_iter=0), "max_iter"),
+        (RobustPCA(n_outliers="few"), "n_outliers"),
+        (KernelRobustPCA(kernel="gaussian"), "kernel"),
+        (RobustSpectralClustering(n_neighbors=0), "n_neighbors"),
+        (RobustDictionaryLearning(alpha=0), "alpha"),
+    ],
+    ids=str,
+)
+def test_a_bad_parameter_is_refused_by_its_own_name(estimator, name):
+    with pytest.raises(InputError, match=f"^{name} is "):
+        estimator.fit(planted_table(50).data)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,14 @@
 """`OnlineRobustPCA` and its tracker."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.decomposition import IncrementalPCA
 
 from benchmarks.robust_planted import planted_table
 from netcartography import InputError, OnlineRobustPCA
-from netcartography.methods.robust.online import SubspaceTracker, TrackerSettings
+from netcartography.methods.robust.online import _add_rows
+from netcartography.numerics.recursive_least_squares import RecursiveLeastSquares
 
 ORDERS = ["second", "first"]
 
@@ -84,12 +86,13 @@ def test_units_do_not_matter():
 @pytest.mark.parametrize("seen", [50, 400])
 @pytest.mark.parametrize("order", ORDERS)
 def test_a_saved_tracker_goes_on_exactly(tmp_path, seen, order):
-    data, tracker = planted_table(600, missing=0.1).data, SubspaceTracker(TrackerSettings(order=order, forgetting=0.99))
-    tracker.update(data[:seen])
-    tracker.save(tmp_path / "state.npz")
-    np.testing.assert_allclose(
-        SubspaceTracker.load(tmp_path / "state.npz").update(data[seen:]), tracker.update(data[seen:])
-    )
+    data = pd.DataFrame(planted_table(600, missing=0.1).data).add_prefix("sensor ")
+    model = OnlineRobustPCA(order=order, forgetting=np.float32(0.99)).fit(data[:seen])
+    model.save(tmp_path / "state.npz")
+    resumed = OnlineRobustPCA.load(tmp_path / "state.npz")
+    np.testing.assert_allclose(resumed.transform(data), model.transform(data))
+    np.testing.assert_allclose(*(each.partial_fit(data[seen:]).stream_scores_ for each in (resumed, model)), rtol=1e-5)
+    assert (resumed.n_samples_seen_, list(resumed.feature_names_in_)) == (600, list(data))
 
 
 def test_a_bad_sample_is_refused_and_leaves_the_model_as_it_was():
@@ -100,3 +103,15 @@ def test_a_bad_sample_is_refused_and_leaves_the_model_as_it_was():
         with pytest.raises(InputError, match=cause):
             model.tracker_.update(sample)
     assert (model.partial_fit(np.full((3, 20), np.nan)).transform(data) == before).all()
+
+
+@pytest.mark.parametrize("forgetting", [1.0, 0.97])
+def test_a_condensed_block_teaches_what_its_rows_do(forgetting):
+    random = np.random.default_rng(0)
+    whole, by_row = (RecursiveLeastSquares.start(np.zeros((6, 3)), 1e-6, forgetting) for _ in range(2))
+    for _ in range(2):
+        block = random.normal(size=(50, 3)), random.normal(size=(50, 6)), random.random(50)
+        _add_rows(whole, *block)
+        for row in range(50):
+            _add_rows(by_row, *(part[row : row + 1] for part in block))
+    np.testing.assert_allclose(whole.coefficients, by_row.coefficients)

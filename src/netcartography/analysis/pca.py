@@ -1,25 +1,22 @@
 """The outlying rows of any table, why each stands out, and the table's principal components without them."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from os import PathLike
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.result import Result
+from netcartography.analysis.described import Described
 from netcartography.errors import ConvergenceWarning, InputError
 from netcartography.findings import Finding
-from netcartography.io.data_table import DataTable, Header, distinct, read_data_table
-from netcartography.io.numbers import Decimal
+from netcartography.io.data_table import DataTable, distinct
 from netcartography.io.output import Outputs
 from netcartography.io.text import naming
 from netcartography.methods.robust.model import OutlierKind, Placement, RobustModel
 from netcartography.methods.robust.pca import PcaFit, robust_pca
-from netcartography.methods.robust.reweighting import COVERAGE, FALSE_ALARM_RATE, OutlierRule
+from netcartography.methods.robust.reweighting import COVERAGE, OutlierRule, require_count_or_share
 from netcartography.methods.robust.scales import cutoff
 from netcartography.methods.robust.subspace import blocks
 from netcartography.network import limits
@@ -35,9 +32,11 @@ NOTABLE = 0.5  # of the strongest cause
 ROWS_DESCRIBED = 5
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class TableOutliers(Result):
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class TableOutliers(Described):
     """`false_alarm_rate` is None where a count set the cutoffs."""
+
+    tables = ("outliers", "components", "cleaned")
 
     table: DataTable
     numbers: Floats
@@ -163,27 +162,24 @@ def _cause(column: str, value: float, expected: float) -> str:
 
 
 def find_table_outliers(
-    source: str | PathLike[str] | pd.DataFrame,
-    *,
-    components: int | None = None,
-    outliers: OutlierKind = "rows",
-    count: float | None = None,
-    false_alarm_rate: float = FALSE_ALARM_RATE,
-    method: Method = "trimmed",
-    labels: Sequence[str] = (),
-    header: Header | None = None,
-    decimal: Decimal | None = None,
+    table: DataTable,
+    components: int | None,
+    outliers: OutlierKind,
+    count: float | None,
+    false_alarm_rate: float,
+    method: Method,
 ) -> TableOutliers:
-    """Robust PCA of a file or a DataFrame, whose text columns are carried as labels. The options are the command's."""
     require_count(components=components)
-    count = int(count) if count is not None and float(count).is_integer() else count
+    if method not in get_args(Method):
+        raise InputError(f"method is {method!r}. Give one of {', '.join(get_args(Method))}.")
+    count = int(count) if isinstance(count, float) and count.is_integer() else count
+    require_count_or_share(count=count)
     loss = "trimmed" if method == "plain" else method
     rule = OutlierRule(loss=loss, n_outliers=count, false_alarm_rate=false_alarm_rate)
     if method == "plain" and (count is not None or outliers == "cells"):
         raise InputError("--method plain sets nothing aside, so it takes neither --count nor --outliers cells.")
-    table = read_data_table(source, labels=labels, header=header, decimal=decimal)
     numbers = table.numbers()
-    with naming("the table" if isinstance(source, pd.DataFrame) else source), warnings.catch_warnings():
+    with naming(table.sources[0] if table.sources else "the table"), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # it becomes a finding
         if (rows := np.count_nonzero(~np.isnan(numbers).all(axis=1))) < FEWEST_ROWS:
             raise InputError(f"{counted(int(rows), 'row')} cannot show what is ordinary. Give at least {FEWEST_ROWS}.")

@@ -8,14 +8,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, OutlierMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from netcartography.errors import InputError
 from netcartography.methods.robust.reweighting import COVERAGE, OutlierRule, RobustFit
 from netcartography.numerics.arrays import Floats, Ints
+from netcartography.numerics.validation import require_count, require_positive
 
 FLOATS = [np.float64, np.float32]
 RULE_NAMES = {"tolerance": "tol", "max_iterations": "max_iter"}
+COUNTS = ("n_components", "n_clusters", "n_neighbors", "n_init", "max_iter", "max_samples")
+POSITIVES = ("tol", "alpha", "gamma")
 
 
 def trimmed_mean(merits: Floats) -> float:
@@ -27,7 +31,10 @@ class RobustEstimator(BaseEstimator):
     """Turns the parameters that every estimator names alike into an `OutlierRule`."""
 
     def _rule(self) -> OutlierRule:
-        given = self.get_params(deep=False)
+        """Also checks the parameters that the methods know by other names."""
+        given = vars(self)
+        require_count(**{name: given[name] for name in COUNTS if given.get(name) not in (None, "nuclear")})
+        require_positive(**{name: given.get(name) for name in POSITIVES})
         names = {field.name: RULE_NAMES.get(field.name, field.name) for field in fields(OutlierRule)}
         return OutlierRule(**{field: given[name] for field, name in names.items() if name in given})
 
@@ -53,6 +60,14 @@ class RobustTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Robus
     @property
     def _n_features_out(self) -> int:
         return self.n_components_
+
+    def _scores(self, X: ArrayLike) -> np.ndarray:
+        """What `inverse_transform` is given."""
+        check_is_fitted(self)
+        scores = check_array(X, dtype=FLOATS)
+        if scores.shape[1] != self.n_components_:
+            raise InputError(f"X has {scores.shape[1]} columns, but there are {self.n_components_} components.")
+        return scores
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 from scipy.spatial.distance import pdist
-from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 from sklearn.utils import Tags, gen_batches
 
 from netcartography.errors import InputError
@@ -18,12 +18,12 @@ from netcartography.methods.robust.outlier_step import Loss, penalty_of
 from netcartography.methods.robust.reweighting import FALSE_ALARM_RATE
 from netcartography.methods.robust.scales import Scaling, cutoff_for_count, robust_scaling, some_rows
 from netcartography.numerics.arrays import Floats, Ints
-from netcartography.numerics.validation import require_count, require_positive
 
 MOST_SAMPLES = 20_000  # a kernel matrix of 3.2 GB
 WIDTH_ROWS = 500
 BATCH = 128
 DISTANCES = {"rbf": "sqeuclidean", "laplacian": "cityblock"}
+KERNELS = (*sorted(kernel_metrics()), "precomputed")
 
 
 class KernelRobustPCA(RobustDetector):
@@ -96,8 +96,8 @@ class KernelRobustPCA(RobustDetector):
 
     def _fit(self, rows: np.ndarray) -> Floats:
         """Returns the rows' scores."""
-        require_count(max_samples=self.max_samples)
-        require_positive(gamma=self.gamma)
+        if not (callable(self.kernel) or self.kernel in KERNELS):
+            raise InputError(f"kernel is {self.kernel!r}. Give a function, or one of {', '.join(KERNELS)}.")
         rule, seed = self._rule(), self._seed()
         gram = self._checked_gram(rows) if self.kernel == "precomputed" else self._gram_of_sample(rows, seed)
         count, sampled = rule.count(len(rows)), len(gram) < len(rows)

@@ -5,11 +5,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags
 
 from netcartography.errors import InputError
-from netcartography.estimators.base import FLOATS, RobustDetector, trimmed_mean
+from netcartography.estimators.base import RobustDetector, trimmed_mean
 from netcartography.methods.robust.model import RobustModel
 from netcartography.methods.robust.outlier_step import penalty_of
 from netcartography.numerics.arrays import Floats
@@ -23,11 +22,14 @@ def _labelled_like(given: object, values: np.ndarray) -> np.ndarray | pd.DataFra
 
 class LinearSubspace(RobustDetector):
     standardize: Standardize
+    penalty: float | None
+    noise_level: float | None
 
     def _standardizes(self) -> bool:
         if self.standardize not in (True, False, "auto"):
             raise InputError(f"standardize is {self.standardize!r}. Give True, False or 'auto'.")
-        return not self._rule().has_unit if self.standardize == "auto" else bool(self.standardize)
+        unitless = self.penalty is None and self.noise_level is None
+        return unitless if self.standardize == "auto" else bool(self.standardize)
 
     def _adopt(self, model: RobustModel, dtype: np.dtype) -> None:
         subspace, scale = model.subspace, model.scaling.scale
@@ -48,10 +50,7 @@ class LinearSubspace(RobustDetector):
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         """The points of the subspace that have these coordinates."""
-        check_is_fitted(self)
-        scores = check_array(X, dtype=FLOATS)
-        if scores.shape[1] != self.n_components_:
-            raise InputError(f"X has {scores.shape[1]} columns, but there are {self.n_components_} components.")
+        scores = self._scores(X)
         return (scores @ self.components_ + self.mean_).astype(scores.dtype, copy=False)
 
     def distances(self, X: ArrayLike) -> Floats:

@@ -1,8 +1,11 @@
 """Robust PCA of a stream."""
 
+import json
 from typing import Literal, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from netcartography.errors import InputError
 from netcartography.estimators.linear_subspace import LinearSubspace, Standardize
@@ -10,6 +13,9 @@ from netcartography.methods.robust.model import OutlierKind
 from netcartography.methods.robust.online import SubspaceTracker, TrackerSettings
 from netcartography.methods.robust.outlier_step import Loss
 from netcartography.methods.robust.reweighting import FALSE_ALARM_RATE
+from netcartography.numerics.state import StateFile, load_state, save_state
+
+STATE_KIND, STATE_VERSION = "online robust PCA", 1
 
 
 class OnlineRobustPCA(LinearSubspace):
@@ -33,8 +39,6 @@ class OnlineRobustPCA(LinearSubspace):
     stream_scores_ : array
         `score_samples` of the rows of the last call, each judged before it was learned from.
     n_samples_seen_ : int
-    tracker_ : SubspaceTracker
-        Can `save` its state as plain arrays.
     """
 
     def __init__(
@@ -82,6 +86,27 @@ class OnlineRobustPCA(LinearSubspace):
         self.stream_scores_ = -scores
         self._adopt(tracker.model, rows.dtype)
         return self
+
+    def save(self, path: StateFile) -> None:
+        """Write the parameters and the state as plain arrays, which later releases can read."""
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", ())
+        own = {"parameters": self.get_params(), "seen": self.n_samples_seen_, "names": list(names)}
+        text = json.dumps(own | {"dtype": self.components_.dtype.name}, default=np.generic.item)
+        save_state(path, STATE_KIND, STATE_VERSION, {"estimator": text, **self.tracker_.state()})
+
+    @classmethod
+    def load(cls, path: StateFile) -> Self:
+        state = load_state(path, STATE_KIND, STATE_VERSION)
+        own = json.loads(state["estimator"].item())
+        resumed = cls(**own["parameters"])
+        resumed.tracker_ = SubspaceTracker.from_state(resumed._settings(), state)
+        assert resumed.tracker_.model is not None
+        resumed._adopt(resumed.tracker_.model, np.dtype(own["dtype"]))
+        resumed.n_samples_seen_, resumed.n_features_in_ = own["seen"], len(resumed.mean_)
+        if own["names"]:
+            resumed.feature_names_in_ = np.array(own["names"], object)
+        return resumed
 
     def _settings(self) -> TrackerSettings:
         return TrackerSettings(

@@ -98,12 +98,13 @@ class RobustSpectralClustering(ClusterMixin, RobustEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
+        rule = self._rule()
         graph = validate_data(self, X, accept_sparse="csr", dtype=np.float64, ensure_min_samples=2)
         if self.affinity == "nearest_neighbors":
             graph = kneighbors_graph(graph, min(self.n_neighbors, graph.shape[0] - 1))
         elif self.affinity != "precomputed":
             raise InputError(f"affinity is {self.affinity!r}. Give 'nearest_neighbors' or 'precomputed'.")
-        found = robust_spectral_clustering(graph, self.n_clusters, self._rule(), self._seed())
+        found = robust_spectral_clustering(graph, self.n_clusters, rule, self._seed())
         self.nearest_labels_, self.labels_ = found.labels, np.where(found.fit.outlying, -1, found.labels)
         self.embedding_, self.distances_ = found.fit.model.scores, found.fit.sizes
         return self._record(found.fit)

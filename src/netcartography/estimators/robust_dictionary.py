@@ -4,10 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags
 
-from netcartography.estimators.base import FLOATS, RobustTransformer, trimmed_mean
+from netcartography.estimators.base import RobustTransformer, trimmed_mean
 from netcartography.methods.robust.dictionary import residual_sizes, robust_dictionary
 from netcartography.methods.robust.outlier_step import Loss
 from netcartography.methods.robust.reweighting import FALSE_ALARM_RATE
@@ -57,8 +56,7 @@ class RobustDictionaryLearning(RobustTransformer):
         return (self.dictionary_.encode(rows) * self.dictionary_.scale).astype(rows.dtype, copy=False)
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        codes = check_array(X, dtype=FLOATS)
+        codes = self._scores(X)
         return (codes @ self.components_).astype(codes.dtype, copy=False)
 
     def score_samples(self, X: ArrayLike) -> Floats:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ import pyarrow.compute as pc
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io.delimited import parse_csv
+from netcartography.io.in_memory import Tabular, file_or_frame
 from netcartography.io.numbers import MISSING, Decimal, Numbers, first_true, try_cast
 from netcartography.io.table import Table, frame_table, is_parquet, is_text, read_parquet
 from netcartography.io.text import naming, read_utf8
@@ -51,24 +51,24 @@ class DataTable:
 
 
 def read_data_table(
-    source: str | PathLike[str] | pd.DataFrame,
+    source: Tabular,
     *,
     labels: Sequence[str] = (),
     header: Header | None = None,
     decimal: Decimal | None = None,
 ) -> DataTable:
-    """Read CSV, Parquet or a DataFrame. `labels` names columns to carry along even though they hold numbers.
+    """Read CSV, Parquet, a DataFrame or an array. `labels` names columns to carry along even though they hold numbers.
 
     `header` says whether a CSV file's first row has names, where its look would mislead.
     """
-    labels = [labels] if isinstance(labels, str) else labels
+    if header not in (None, *get_args(Header)):
+        raise InputError(f"header is {header!r}. Give 'names' or 'none'.")
+    labels, source = list(map(str, [labels] if isinstance(labels, str) else labels)), file_or_frame(source, "table")
     if isinstance(source, pd.DataFrame):
         read = _sorted_out(frame_table(source), labels, decimal)
         if len(read.frame.columns) == len(source.columns):
             read.frame.index = source.index  # it became no label, and results must still line up with the source
         return read
-    if not isinstance(source, str | PathLike):
-        raise InputError(f"The table is of type {type(source).__name__}. Give a DataFrame, or the path of a file.")
     path = Path(source)
     with naming(path):
         table, findings = (read_parquet(path), []) if is_parquet(path) else _read_csv(read_utf8(path), header)

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,20 +13,20 @@ import pyarrow.compute as pc
 
 from netcartography.errors import InputError
 from netcartography.io import roles
-from netcartography.io.date_spellings import DateOrder
+from netcartography.io.date_spellings import DateOrder, spelled_times
 from netcartography.io.delimited import parse_csv
+from netcartography.io.in_memory import Tabular, file_or_frame
 from netcartography.io.local_times import Stamps, to_utc
 from netcartography.io.numbers import Decimal, Numbers, try_cast
 from netcartography.io.options import LoadOptions
 from netcartography.io.reading import Reading
-from netcartography.io.table import Table, column_key, frame_table, is_parquet, is_text, read_parquet
+from netcartography.io.table import Fault, Table, column_key, frame_table, is_parquet, is_text, read_parquet
 from netcartography.io.text import naming, read_utf8
 from netcartography.io.times import parse_times, time_zone
 from netcartography.network import limits
 from netcartography.numerics.arrays import Floats
 from netcartography.units import some_names
 
-Tabular: TypeAlias = str | PathLike[str] | pd.DataFrame
 MOST_EVENTS = 5_000_000
 ALIASES = {
     "cascade": ("cascade", "cascadeid", "contagion", "incident", "incidentid", "meme", "story", "policy", "topic"),
@@ -55,13 +54,13 @@ def read_events(
     date_order: DateOrder | None = None,
     decimal: Decimal | None = None,
 ) -> pd.DataFrame:
-    """The columns `cascade` (if the log has one), `node` and `time`, from CSV, Parquet or a DataFrame.
+    """The columns `cascade` (if the log has one), `node` and `time`, from CSV, Parquet, a DataFrame or such rows.
 
     Names stay text. Times stay numbers, or are dates in UTC. `attrs` hold the `findings` and the `sources`.
     """
     columns = {"cascade_column": cascade_column, "node_column": node_column, "time_column": time_column}
     options = _Options(timezone=timezone, date_order=date_order, decimal=decimal, **columns)  # type: ignore[arg-type]
-    reading = Reading(options)
+    reading, source = Reading(options), file_or_frame(source, "events", ("cascade", "node", "time"))
     with _opened(source, [name for name in columns.values() if name]) as table:
         limits.refuse_above(MOST_EVENTS, len(table), "events", "Take a shorter part of the log.")
         found = _columns(table, reading, ("time", "node", "cascade"), optional="cascade")
@@ -73,6 +72,7 @@ def read_events(
 def read_susceptibility(source: Tabular, *, decimal: Decimal | None = None) -> pd.DataFrame:
     """The columns `cascade`, `node` and `value`, with each cell once. An empty value counts as 1."""
     reading = Reading(_Options(decimal=decimal))
+    source = file_or_frame(source, "susceptibility", ("cascade", "node", "value"))
     with _opened(source) as table:
         found = _columns(table, reading, ("cascade", "node", "value"))
         cells = pd.DataFrame({role: _names(table, found[role]) for role in ("cascade", "node")})
@@ -85,11 +85,9 @@ def read_susceptibility(source: Tabular, *, decimal: Decimal | None = None) -> p
 
 
 @contextmanager
-def _opened(source: Tabular, stated: Sequence[str] = ()) -> Iterator[Table]:
+def _opened(source: str | PathLike[str] | pd.DataFrame, stated: Sequence[str] = ()) -> Iterator[Table]:
     known = {*map(column_key, stated), *(alias for aliases in ALIASES.values() for alias in aliases)}
     if isinstance(source, pd.DataFrame):
-        if source.empty:
-            raise InputError("The table has no rows. Give at least one.")
         yield frame_table(source)
         return
     with naming(path := Path(source)):
@@ -99,7 +97,7 @@ def _opened(source: Tabular, stated: Sequence[str] = ()) -> Iterator[Table]:
             yield parse_csv(read_utf8(path), lambda cells: not known.isdisjoint(map(column_key, cells)))
 
 
-def _with_origin(frame: pd.DataFrame, source: Tabular, reading: Reading) -> pd.DataFrame:
+def _with_origin(frame: pd.DataFrame, source: str | PathLike[str] | pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """Findings are stored as tuples, since pandas saves `attrs` with a Parquet file as JSON."""
     origin: Mapping = source.attrs if isinstance(source, pd.DataFrame) else {"sources": [str(Path(source).absolute())]}
     findings = dict.fromkeys([*map(tuple, origin.get("findings", ())), *map(astuple, reading.findings)])
@@ -170,15 +168,20 @@ def _in_iso_form(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(days, r"^(\d{4}-\d\d)$", r"\1-01")
 
 
+def _stamps(cells: pa.Array, fault: Fault, order: DateOrder | None) -> Stamps:
+    """Unlike traffic, adoptions may date from before 1970, which `parse_times` refuses."""
+    if not cells.null_count:
+        for zone in ("UTC", None) if is_text(cells) else (getattr(cells.type, "tz", None),):
+            if (plain := try_cast(cells, pa.timestamp("us", zone))) is not None:
+                return Stamps(plain.cast(pa.int64()).to_numpy(), np.full(len(plain), zone is None))
+        if is_text(cells) and not pc.any(pc.match_substring_regex(cells, r"^\d{8}")).as_py():
+            return spelled_times(cells, fault, order)
+    return parse_times(cells, fault, order)
+
+
 def _dates(table: Table, column: int, cells: pa.Array, reading: Reading) -> pd.DatetimeIndex:
     fault, options = table.faults_in(column), reading.options
-    # Unlike traffic, adoptions may date from before 1970.
-    zones = ("UTC", None) if is_text(cells) else (getattr(cells.type, "tz", None),)
-    plain = next((cast for each in zones if (cast := try_cast(cells, pa.timestamp("us", each))) is not None), None)
-    if plain is None or plain.null_count:
-        stamps = parse_times(cells, fault, options.date_order)
-    else:
-        stamps = Stamps(plain.cast(pa.int64()).to_numpy(), np.full(len(plain), plain.type.tz is None))
+    stamps = _stamps(cells, fault, options.date_order)
     zone = time_zone(options.timezone) if options.timezone else None
     # Events share their times, and a tie must not pass for the hour that comes twice when summer time ends.
     new = np.concatenate([[True], (np.diff(stamps.time) != 0) | np.diff(stamps.local)])

@@ -12,16 +12,17 @@ from netcartography.analysis.influence.log import number_events
 from netcartography.analysis.influence.models import sem_estimate, survival_estimate
 from netcartography.errors import InputError
 from netcartography.findings import Finding
-from netcartography.io.events import Tabular, read_events, read_susceptibility
+from netcartography.io.events import read_events, read_susceptibility
+from netcartography.io.in_memory import Tabular
 from netcartography.io.output import Outputs
 from netcartography.io.times import time_zone
 from netcartography.methods.cascades.sem import Solver
-from netcartography.methods.cascades.survival import LIKELY
+from netcartography.methods.cascades.survival import LIKELY, require_confidence
 from netcartography.numerics.validation import require_forgetting
 from netcartography.report.influence import influence_report
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ReportedInfluence(Influence):
     @cached_property
     def report(self) -> str:
@@ -58,8 +59,7 @@ def track_influence(
         raise InputError(f"method is {method!r}. Give survival or sem.")
     if given := [name for name, value in foreign[method].items() if value is not None]:
         raise InputError(f"--{given[0]} does not apply to --method {method}. Leave it out, or change the method.")
-    if confidence is not None and not 0 < confidence <= 1:
-        raise InputError(f"confidence is {confidence}. Give a chance above 0 and at most 1, such as 0.9.")
+    require_confidence(confidence=confidence)
     require_forgetting(1.0 if forgetting is None else forgetting)
     tables = [read_events(events, **reading)]
     if susceptibility is not None:

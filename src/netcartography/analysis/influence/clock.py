@@ -15,7 +15,7 @@ from netcartography.network.series import DAY, SECOND
 from netcartography.numerics.arrays import Floats
 from netcartography.units import format_duration
 
-Span = float | str | timedelta
+Span = float | str | timedelta | np.timedelta64
 MOST_PERIODS = 1000
 UNIX_UNITS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 MONDAY = 4 * DAY  # the first of 1970
@@ -46,7 +46,8 @@ class EventClock:
         if self.origin is not None:
             if number is not None:
                 raise InputError(f"The log's times are dates, so {option} {span} needs a unit, as in 30m, 1d or 2w.")
-            number = span.total_seconds() if isinstance(span, timedelta) else parse_duration(str(span), option) / SECOND
+            spelled = isinstance(span, str)
+            number = parse_duration(str(span), option) / SECOND if spelled else pd.Timedelta(span).total_seconds()
         if number is None or not 0 < number < np.inf:
             raise InputError(f"{option} is {span}. Give a positive length of time.")
         return number

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from netcartography.analysis.described import Described
 from netcartography.analysis.influence.clock import period_names
 from netcartography.analysis.influence.log import EventLog
 from netcartography.analysis.influence.models import Estimate
-from netcartography.analysis.result import Result
 from netcartography.errors import InputError
 from netcartography.io.influence_graph import graphml_text, to_digraph
 from netcartography.io.output import Outputs
@@ -25,9 +25,11 @@ LEADERS = 5
 ENDS = ["source", "target"]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Influence(Result):
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Influence(Described):
     """The tables name a period by its start. A source influences its target."""
+
+    tables = ("edges", "external", "influencers", "periods")
 
     log: EventLog
     estimate: Estimate
@@ -121,8 +123,7 @@ class Influence(Result):
         return edges.assign(**{end: self.log.names[edges[end]] for end in ENDS})
 
     def outputs(self) -> Outputs:
-        tables = {name: getattr(self, name) for name in ("edges", "external", "influencers", "periods")}
-        return {**tables, "influence.graphml": self.to_graphml()}
+        return {**{name: getattr(self, name) for name in self.tables}, "influence.graphml": self.to_graphml()}
 
     def summary(self) -> dict[str, Any]:
         log, estimate, names = self.log, self.estimate, period_names(self.log.starts)

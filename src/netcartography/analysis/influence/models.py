@@ -35,9 +35,8 @@ class Estimate:
 
 
 def survival_estimate(log: EventLog, forgetting: float | None, least_confidence: float, online: bool) -> Estimate:
-    pairs = (np.diff(log.first.offsets).astype(float) ** 2).sum() / 2
     limits.refuse_above(
-        MOST_PAIRS_OF_EVENTS, pairs, "pairs of events within cascades", "Leave out the largest cascades."
+        MOST_PAIRS_OF_EVENTS, log.first.pairs, "pairs of events within cascades", "Leave out the largest cascades."
     )
     if online:
         return _online_estimate(log, forgetting, least_confidence)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from netcartography.methods.brief import Brief
 from netcartography.methods.cascades.log import CascadeLog
 from netcartography.numerics.arrays import Floats, Ints
 
@@ -16,8 +17,8 @@ FARTHEST = 1000.0  # times the duration of a long cascade
 DEEPEST = 30.0  # the log of the largest ratio of two heights
 
 
-@dataclass(frozen=True, eq=False)
-class DelayLaw:
+@dataclass(frozen=True, eq=False, repr=False)
+class DelayLaw(Brief):
     """Bin b runs from `edges[b]` to the next edge, and the last has no end."""
 
     edges: Floats

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from netcartography.methods.brief import Brief
 from netcartography.methods.cascades.delay_law import DelayLaw
 from netcartography.methods.cascades.log import CascadeLog
 from netcartography.methods.cascades.priors import GammaPrior
@@ -18,8 +19,8 @@ SHAPES = np.geomspace(0.25, 32, 8)
 LEAST_SUSCEPTIBILITY = 1e-9  # an adoption with no possible parent must still have a cause
 
 
-@dataclass(frozen=True, eq=False)
-class External:
+@dataclass(frozen=True, eq=False, repr=False)
+class External(Brief):
     rates: Floats
     appeal: Floats
     law: DelayLaw

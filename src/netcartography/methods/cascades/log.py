@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from netcartography.errors import InputError
+from netcartography.methods.brief import Brief
 from netcartography.numerics.arrays import Bools, Floats, Ints
 
 Cells = tuple[Ints, Ints, Floats]  # cascade, node, and a time or a value
 LATE = 1e-3  # a node joined late if its absence from the first cascades is less likely than this
 
 
-@dataclass(frozen=True, eq=False)
-class CascadeLog:
+@dataclass(frozen=True, eq=False, repr=False)
+class CascadeLog(Brief):
     """Adoptions, sorted by cascade and then by time. Cascades are numbered again, in order of their start.
 
     `susceptibility` lists the cells that differ from 1. Make one with `from_events`.
@@ -68,6 +69,11 @@ class CascadeLog:
         """Cascade c holds the events from `offsets[c]` up to `offsets[c + 1]`."""
         return offsets_of(self.cascade, int(self.cascade[-1]) + 1)
 
+    @property
+    def pairs(self) -> float:
+        """The pairs of events within cascades, with which the time of a fit grows."""
+        return float((np.diff(self.offsets).astype(float) ** 2).sum() / 2)
+
     @cached_property
     def start(self) -> Floats:
         return self.time[self.offsets[:-1]]
@@ -110,7 +116,7 @@ def checked_cells(cascade: ArrayLike, node: ArrayLike, values: ArrayLike, name: 
     if not cascades.shape == nodes.shape == numbers.shape == (numbers.size,):
         raise InputError(f"cascade, node and {name} must be one-dimensional and equally long.")
     if numbers.size and not all(each.dtype.kind in "iu" and each.min() >= 0 for each in (cascades, nodes)):
-        raise InputError("Cascades and nodes must be numbered with whole numbers from 0.")
+        raise InputError("Cascades and nodes must be numbered with whole numbers from 0, as by pandas.factorize.")
     if numbers.dtype.kind not in "iuf" or not np.isfinite(numbers).all():
         raise InputError(f"A {name} is not a finite number. Leave out the nodes that a cascade did not reach.")
     return cascades.astype(np.int64), nodes.astype(np.int64), numbers.astype(float)

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
 from netcartography.errors import InputError
+from netcartography.methods.brief import Brief
 from netcartography.methods.cascades.abrupt import changes_in_counts
 from netcartography.methods.cascades.contacts import find_contacts
 from netcartography.methods.cascades.crowd import Crowd
@@ -25,8 +26,8 @@ EDGES_JUDGED = 3000
 CHANCE_GAIN = 2.0  # in log likelihood; a shorter memory must gain more than this
 
 
-@dataclass(frozen=True, eq=False)
-class InfluenceHistory:
+@dataclass(frozen=True, eq=False, repr=False)
+class InfluenceHistory(Brief):
     """`rate` and `transmissions` have a row per period and a column per edge of `fit`. A rate of 0 is no edge.
 
     The external and crowd arrays have a column per node. A transmission belongs to the period in which its source

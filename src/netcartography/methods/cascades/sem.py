@@ -5,19 +5,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
-from os import PathLike
 from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from netcartography.errors import InputError
+from netcartography.methods.brief import Brief
 from netcartography.methods.cascades import sem_solvers
 from netcartography.methods.cascades.sem_moments import Moments
 from netcartography.methods.cascades.sem_solvers import Momentum, Point
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.convergence import Convergence
-from netcartography.numerics.state import load_state, part_of, save_state, with_prefixes
+from netcartography.numerics.state import StateFile, load_state, part_of, save_state, with_prefixes
 from netcartography.numerics.validation import require_count, require_forgetting, require_positive
 
 BatchSolver = Literal["active-set", "fista", "ista"]
@@ -28,8 +28,8 @@ CHECK_EVERY = 10
 PENALTY_ROUNDS, PENALTY_SETTLED = 30, 1e-3
 
 
-@dataclass(frozen=True, eq=False)
-class SemFit:
+@dataclass(frozen=True, eq=False, repr=False)
+class SemFit(Brief):
     """`influence[i, j]` is that of node j on node i, and `external[i]` multiplies node i's susceptibility."""
 
     influence: Floats
@@ -54,6 +54,8 @@ def fit_sem(
     that which suits the noise that it leaves (a scaled lasso).
     """
     _check(solver, get_args(BatchSolver), forgetting, penalty, tolerance, max_iterations)
+    if getattr(periods, "ndim", None) == 2:
+        raise InputError("periods is one table. Give a list of tables, as in fit_sem([times]).")
     each = (Moments.of(times, susceptibility) for times in periods)
     if (first := next(each, None)) is None:
         raise InputError("There are no periods. Give a list of tables of adoption times.")
@@ -86,6 +88,9 @@ class SemTracker:
         """The mean squared error on the latest period of the estimate from before it."""
         self._state: tuple[Moments, Momentum] | None = None
 
+    def __repr__(self) -> str:
+        return f"SemTracker({self.forgetting}, penalty={self.penalty}, solver={self.solver!r})"
+
     def update(self, times: ArrayLike, susceptibility: ArrayLike | None = None) -> SemFit:
         """`times` has a row per cascade and a column per node. The cascades may differ from period to period."""
         period = Moments.of(times, susceptibility)
@@ -116,7 +121,7 @@ class SemTracker:
         convergence = Convergence(1, moments.violation(*momentum.point, penalty), self.tolerance)
         return SemFit(momentum.point[0].copy(), momentum.point[1].copy(), penalty, convergence), momentum
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: StateFile) -> None:
         settings = {
             name: getattr(self, name) for name in ("forgetting", "penalty", "solver", "tolerance", "max_iterations")
         }
@@ -132,7 +137,7 @@ class SemTracker:
         save_state(path, STATE_KIND, STATE_VERSION, with_prefixes(own=own, moments=moments))
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "SemTracker":
+    def load(cls, path: StateFile) -> "SemTracker":
         state = load_state(path, STATE_KIND, STATE_VERSION)
         own = part_of(state, "own")
         tracker = cls(**json.loads(own["settings"].item()))
@@ -145,15 +150,16 @@ class SemTracker:
         return tracker
 
 
-def choose_forgetting(periods: Sequence[tuple[ArrayLike, ArrayLike | None]], penalty: float | None = None) -> float:
-    """The factor whose tracker best predicts each next period. A period is (times, susceptibility).
+def choose_forgetting(periods: Sequence[Any], penalty: float | None = None) -> float:
+    """The factor whose tracker best predicts each next period. A period is times, or (times, susceptibility).
 
     The search runs down from 1, and stops at the second factor that does no better.
     """
     errors: list[float] = []
     for forgetting in FORGETTINGS if len(periods) > 2 else ():
         tracker, total = SemTracker(forgetting, penalty=penalty), 0.0
-        for times, susceptibility in periods:
+        for period in periods:
+            times, susceptibility = period if isinstance(period, tuple) else (period, None)
             tracker.update(times, susceptibility)
             total += np.nan_to_num(tracker.prediction_error) * np.shape(times)[0]
         errors.append(total)

@@ -7,9 +7,12 @@ Parents are sampled, and between sweeps the priors and the laws are refitted, so
 """
 
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 
+from netcartography.errors import InputError
+from netcartography.methods.brief import Brief
 from netcartography.methods.cascades.contacts import find_contacts
 from netcartography.methods.cascades.crowd import Crowd
 from netcartography.methods.cascades.delay_law import DelayLaw
@@ -28,12 +31,13 @@ LIKELY = 0.4  # F1 is highest for a cut at half of itself, and it is mostly near
 SHAPES = np.geomspace(1, 32, 11)  # below 1, edges too weak to see would be the commonest
 SCREENINGS, STEPS_PER_SCREENING, AVERAGED_STEPS = 3, 12, 30
 EVENTS_AT_FULL_EFFORT, LEAST_EFFORT = 300_000, 0.33  # a large log settles the priors and the laws in fewer steps
+PAIRS_AT_FULL_EFFORT = 1e9  # beyond, the last screening would take a fifth of the time, and is left out
 CONTACTS_PER_STEP, SWEEPS_PER_STEP = 3e6, (3, 20)
 CONTACTS_HELD, SOURCES_PER_TARGET = 1.2e7, (12, 100)
 
 
-@dataclass(frozen=True, eq=False)
-class InfluenceFit:
+@dataclass(frozen=True, eq=False, repr=False)
+class InfluenceFit(Brief):
     """Pairs of nodes, sorted by target, each with its chance of being an edge and its mean rate.
 
     The rate is per unit of time, at the delays at which cascades usually pass. `crowd_rates` are γ, by node.
@@ -49,8 +53,16 @@ class InfluenceFit:
     ties: bool
 
     def likely(self, least_confidence: float = LIKELY) -> "InfluenceFit":
+        """Only the pairs that are at least this likely to be an edge."""
+        require_confidence(least_confidence=least_confidence)
         kept = self.confidence >= least_confidence
         return replace(self, **{name: getattr(self, name)[kept] for name in ("source", "target", "confidence", "rate")})
+
+
+def require_confidence(**chances: float | None) -> None:
+    for name, chance in chances.items():
+        if chance is not None and not (isinstance(chance, Real) and 0 < chance <= 1):
+            raise InputError(f"{name} is {chance}. Give a chance above 0 and at most 1, such as 0.9.")
 
 
 def fit_influence(
@@ -61,11 +73,13 @@ def fit_influence(
     With `ties` a node may pass a cascade to another at the same time stamp. Leaving out the `edges` or the `crowd`
     gives a model to compare with. `effort` multiplies the sampler's steps.
     """
+    if not isinstance(log, CascadeLog):
+        raise InputError(f"log is of type {type(log).__name__}. Make one with CascadeLog.from_events.")
     require_positive(effort=effort)
     effort *= np.clip(EVENTS_AT_FULL_EFFORT / len(log.node), LEAST_EFFORT, 1)
     chain = _Chain(log, ties, crowd, np.random.default_rng(seed))
     for screening in range(SCREENINGS):
-        if edges:
+        if edges and (screening < SCREENINGS - 1 or log.pairs <= PAIRS_AT_FULL_EFFORT):
             chain.screen(restart=screening < SCREENINGS - 1)
         for _ in range(int(np.ceil(effort * STEPS_PER_SCREENING))):
             chain.step()

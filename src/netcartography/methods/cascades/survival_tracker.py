@@ -2,7 +2,6 @@
 
 import json
 import math
-from os import PathLike
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +9,8 @@ from numpy.typing import ArrayLike
 from netcartography.errors import InputError
 from netcartography.methods.cascades.log import CascadeLog, Cells, checked_cells, chosen_cells
 from netcartography.methods.cascades.periods import InfluenceHistory, rates_by_period
-from netcartography.methods.cascades.survival import LIKELY, fit_influence
-from netcartography.numerics.state import load_state, save_state
+from netcartography.methods.cascades.survival import LIKELY, fit_influence, require_confidence
+from netcartography.numerics.state import StateFile, load_state, save_state
 from netcartography.numerics.validation import require_count, require_forgetting
 
 STATE_KIND, STATE_VERSION = "survival tracker", 1
@@ -30,6 +29,7 @@ class SurvivalTracker:
         self, forgetting: float | None = None, *, memory: int | None = None, least_confidence: float = LIKELY
     ) -> None:
         require_count(memory=memory)
+        require_confidence(least_confidence=least_confidence)
         usual = USUAL_MEMORY
         if forgetting is not None:
             require_forgetting(forgetting)
@@ -37,6 +37,9 @@ class SurvivalTracker:
         self.forgetting, self.memory, self.least_confidence = forgetting, int(memory or usual), least_confidence
         self._events = self._susceptibility = checked_cells((), (), (), "time")
         self._ends, self._nodes = np.zeros(0), 0
+
+    def __repr__(self) -> str:
+        return f"SurvivalTracker({self.forgetting}, memory={self.memory}, least_confidence={self.least_confidence})"
 
     def update(
         self,
@@ -69,18 +72,18 @@ class SurvivalTracker:
         self._events, self._susceptibility, self._ends, self._nodes = events, stated, ends, nodes
         return history
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: StateFile) -> None:
         settings = {"forgetting": self.forgetting, "memory": self.memory, "least_confidence": self.least_confidence}
         cells = {f"cells{number}": column for number, column in enumerate((*self._events, *self._susceptibility))}
         own: dict[str, ArrayLike] = {
-            "settings": json.dumps(settings),
+            "settings": json.dumps(settings, default=np.generic.item),
             "ends": self._ends,
             "nodes": np.array(self._nodes),
         }
         save_state(path, STATE_KIND, STATE_VERSION, {**own, **cells})
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "SurvivalTracker":
+    def load(cls, path: StateFile) -> "SurvivalTracker":
         state = load_state(path, STATE_KIND, STATE_VERSION)
         tracker = cls(**json.loads(state["settings"].item()))
         tracker._events = state["cells0"], state["cells1"], state["cells2"]

@@ -1,24 +1,24 @@
 """A dictionary of link-load patterns, and its use on new samples."""
 
 from dataclasses import dataclass, fields, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from netcartography.methods.brief import Brief
 from netcartography.methods.completion import fill_gaps
 from netcartography.methods.link_graph import LaplacianKind, extend_smoothly, link_laplacian
 from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.convergence import Convergence
-from netcartography.numerics.state import load_state, save_state
+from netcartography.numerics.state import StateFile, load_state, save_state
 from netcartography.numerics.validation import RoutingLike, checked_data
 
 STATE_KIND, STATE_VERSION = "link dictionary", 1
 
 
-@dataclass(frozen=True, eq=False)
-class LinkDictionary:
+@dataclass(frozen=True, eq=False, repr=False)
+class LinkDictionary(Brief):
     """A sample y, divided by `scale`, gets the code w that minimises ‖y − SBw‖² + λw‖w‖₁ + λg·wᵀBᵀLBw.
 
     `atoms` is Bᵀ, (atoms, links); S picks the measured links; L is `laplacian`; λw is `sparse_weight` and λg is
@@ -52,14 +52,14 @@ class LinkDictionary:
         return self.encode(data) @ self.atoms * self.scale
 
     def complete(self, data: ArrayLike, codes: Floats | None = None) -> Floats:
-        """The data with its gaps filled. Give its `codes` if they are at hand.
+        """One sample, or rows of them, with the gaps filled. Give its `codes` if they are at hand.
 
         A link that training never saw takes the load that minimises the Laplacian term, or stays empty if that term
         does not reach it. Its entries in the atoms would not do: the bound on their norms shrinks them towards zero.
         """
-        samples = checked_data(data, self.atoms.shape[1])
+        samples = checked_data(np.atleast_2d(data), self.atoms.shape[1])
         estimate = self.reconstruct(samples) if codes is None else codes @ self.atoms * self.scale
-        return fill_gaps(samples, extend_smoothly(estimate, self.trained_links, self.laplacian))
+        return fill_gaps(samples, extend_smoothly(estimate, self.trained_links, self.laplacian)).reshape(np.shape(data))
 
     def objective(self, data: ArrayLike, codes: Floats) -> float:
         """The cost above, added over the samples."""
@@ -81,9 +81,9 @@ class LinkDictionary:
         values: list[Any] = [state[field.name] for field in fields(cls)]
         return cls(*(value.copy() if value.ndim else value.item() for value in values))
 
-    def save(self, path: str | Path) -> None:
-        save_state(Path(path), STATE_KIND, STATE_VERSION, self.state())
+    def save(self, path: StateFile) -> None:
+        save_state(path, STATE_KIND, STATE_VERSION, self.state())
 
     @classmethod
-    def load(cls, path: str | Path) -> "LinkDictionary":
-        return cls.from_state(load_state(Path(path), STATE_KIND, STATE_VERSION))
+    def load(cls, path: StateFile) -> "LinkDictionary":
+        return cls.from_state(load_state(path, STATE_KIND, STATE_VERSION))

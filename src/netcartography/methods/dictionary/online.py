@@ -5,10 +5,14 @@ from dataclasses import asdict, dataclass, fields, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from netcartography.errors import InputError
 from netcartography.methods.dictionary.model import LinkDictionary
 from netcartography.methods.dictionary.training import CodeSums
 from netcartography.numerics.arrays import Floats
+from netcartography.numerics.state import StateFile, load_state, save_state
 from netcartography.numerics.validation import RoutingLike, checked_data, require_forgetting
+
+STATE_KIND, STATE_VERSION = "online dictionary", 1
 
 
 @dataclass(eq=False)
@@ -25,6 +29,8 @@ class OnlineDictionary:
     @classmethod
     def start(cls, model: LinkDictionary, warm_up: ArrayLike, forgetting: float = 0.998) -> "OnlineDictionary":
         """Continue from a model that `learn_dictionary` fitted to the samples in `warm_up`."""
+        if not isinstance(model, LinkDictionary):
+            raise InputError(f"model is of type {type(model).__name__}. Give the `.model` of a learned dictionary.")
         require_forgetting(forgetting)
         samples = checked_data(warm_up, model.atoms.shape[1])
         sums = CodeSums.empty(*model.atoms.shape)
@@ -45,10 +51,12 @@ class OnlineDictionary:
             self.model = replace(self.model, atoms=self.sums.improved(self.model.atoms, 1), trained_links=trained)
         return completed.reshape(np.shape(sample))
 
-    def state(self) -> dict[str, np.ndarray]:
-        return self.model.state() | asdict(self.sums) | {"forgetting": np.array(self.forgetting)}
+    def save(self, path: StateFile) -> None:
+        state = self.model.state() | asdict(self.sums) | {"forgetting": self.forgetting}
+        save_state(path, STATE_KIND, STATE_VERSION, state)
 
     @classmethod
-    def from_state(cls, state: dict[str, np.ndarray]) -> "OnlineDictionary":
-        sums = CodeSums(*(state[field.name].copy() for field in fields(CodeSums)))
+    def load(cls, path: StateFile) -> "OnlineDictionary":
+        state = load_state(path, STATE_KIND, STATE_VERSION)
+        sums = CodeSums(*(state[field.name] for field in fields(CodeSums)))
         return cls(LinkDictionary.from_state(state), sums, float(state["forgetting"]))

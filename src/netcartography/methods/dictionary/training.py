@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from netcartography.methods.brief import Brief
 from netcartography.methods.completion import typical_loads
 from netcartography.methods.dictionary.model import LinkDictionary
 from netcartography.methods.link_graph import extend_smoothly
@@ -22,8 +23,8 @@ class Regime:
     laplacian: Floats
 
 
-@dataclass(frozen=True, eq=False)
-class DictionaryFit:
+@dataclass(frozen=True, eq=False, repr=False)
+class DictionaryFit(Brief):
     """`convergence.violation` is the share by which the last iteration lowered `objective`."""
 
     model: LinkDictionary
@@ -32,8 +33,8 @@ class DictionaryFit:
     convergence: Convergence
 
 
-@dataclass(eq=False)
-class CodeSums:
+@dataclass(eq=False, repr=False)
+class CodeSums(Brief):
     """All that the atoms' update needs to know of the samples; `numerics.atom_updates` defines the arrays."""
 
     targets: Floats

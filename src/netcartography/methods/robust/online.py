@@ -1,8 +1,7 @@
 """Robust PCA of a stream: judge each sample by the present subspace, then learn from what is not an outlier."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from json import dumps, loads
-from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
@@ -13,14 +12,13 @@ from netcartography.methods.robust.model import OutlierKind, RobustModel
 from netcartography.methods.robust.outlier_step import kept_share, outlier_part
 from netcartography.methods.robust.pca import robust_pca
 from netcartography.methods.robust.reweighting import DEFAULT_RULE, OutlierRule
-from netcartography.methods.robust.scales import NEGLIGIBLE, Scaling, cutoff, normal_cutoff
+from netcartography.methods.robust.scales import NEGLIGIBLE, Scaling, cutoff, median, normal_cutoff
 from netcartography.methods.robust.subspace import Subspace
 from netcartography.numerics.arrays import Floats
 from netcartography.numerics.recursive_least_squares import RecursiveLeastSquares
-from netcartography.numerics.state import load_state, part_of, save_state, with_prefixes
+from netcartography.numerics.state import part_of, with_prefixes
 from netcartography.numerics.validation import require_count, require_forgetting
 
-STATE_KIND, STATE_VERSION = "robust subspace tracker", 1
 RIDGE = 1e-6  # in samples
 LONGEST_BLOCK = 1000
 RECENT = 100, 1000  # the fewest and most samples behind the cutoffs
@@ -149,8 +147,7 @@ class SubspaceTracker:
             errors = np.nan_to_num(targets - regressors @ coefficients.T, copy=False)
             coefficients += errors.T @ (regressors * aged[:, None]) / (self._remembered * np.linalg.norm(moments, 2))
         else:
-            root = np.sqrt(weights)[:, None]
-            self._regression.update(regressors * root, targets * root)
+            _add_rows(self._regression, regressors, targets, weights)
             coefficients = self._regression.coefficients
         learned = _subspace_of(coefficients, moments, subspace.noise)
         if self._regression is not None:
@@ -163,7 +160,7 @@ class SubspaceTracker:
 
     def _with_cutoffs(self, model: RobustModel, subspace: Subspace) -> RobustModel:
         off, within = self._recent.T
-        rate, typical = self.settings.rule.false_alarm_rate / 2, max(float(np.median(off)), NEGLIGIBLE)
+        rate, typical = self.settings.rule.false_alarm_rate / 2, max(median(off), NEGLIGIBLE)
         if model.kind == "cells":
             noise, threshold = typical**2, normal_cutoff(typical, 1, rate / len(subspace.mean))
         else:
@@ -175,7 +172,7 @@ class SubspaceTracker:
             within_cutoff=cutoff(within, subspace.rank, rate),
         )
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def state(self) -> dict[str, np.ndarray]:
         own = {"last": self._last, "recent": self._recent, "remembered": self._remembered}
         parts: dict[str, Any] = {"tracker": own | ({} if self._early is None else {"early": self._early})}
         if self.model:
@@ -183,20 +180,16 @@ class SubspaceTracker:
             parts |= {"scaling": model.pop("scaling"), "subspace": model.pop("subspace"), "model": model}
         if self._regression:
             parts["regression"] = asdict(self._regression)
-        settings = dumps(asdict(self.settings), default=lambda number: number.item())
-        save_state(path, STATE_KIND, STATE_VERSION, {"settings": settings, **with_prefixes(**parts)})
+        return with_prefixes(**parts)
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "SubspaceTracker":
-        state = load_state(path, STATE_KIND, STATE_VERSION)
-
+    def from_state(cls, settings: TrackerSettings, state: Mapping[str, np.ndarray]) -> "SubspaceTracker":
         def part(name: str) -> dict[str, Any]:
             return {key: value if value.ndim else value.item() for key, value in part_of(state, name).items()}
 
-        settings, own = loads(str(state["settings"])), part("tracker")
-        model, regression = part("model"), part("regression")
+        own, model, regression = part("tracker"), part("model"), part("regression")
         return cls(
-            TrackerSettings(**settings | {"rule": OutlierRule(**settings["rule"])}),
+            settings,
             RobustModel(Scaling(**part("scaling")), Subspace(**part("subspace")), **model) if model else None,
             own.get("early"),
             own["last"],
@@ -216,6 +209,20 @@ def _subspace_of(coefficients: Floats, moments: Floats, noise: float) -> Subspac
     factor = coefficients[:, 1:] @ (turns * np.sqrt(np.maximum(spreads, 0)))
     axes, values, _ = np.linalg.svd(factor, full_matrices=False)
     return Subspace(coefficients @ moments[0], axes.T, np.maximum(values, NEGLIGIBLE) ** 2, noise)
+
+
+def _add_rows(regression: RecursiveLeastSquares, regressors: Floats, targets: Floats, weights: Floats) -> None:
+    """With no gaps, a block says no more than its projection on the regressors, which has one row for each."""
+    (count, inputs), forgetting = regressors.shape, regression.forgetting
+    if count > 4 * inputs and forgetting**inputs > NEGLIGIBLE and not np.isnan(targets).any():
+        root = np.sqrt(weights * forgetting ** np.arange(count)[::-1])[:, None]
+        span, regressors = np.linalg.qr(regressors * root)
+        # The update will age these few rows, and the past by as many. Both are allowed for.
+        targets, weights = (span * root).T @ targets, forgetting ** -np.arange(float(inputs))[::-1]
+        for sums in (regression.information, regression.moments):
+            sums *= forgetting ** (count - inputs)
+    root = np.sqrt(weights)[:, None]
+    regression.update(regressors * root, targets * root)
 
 
 def _change_regressors(regression: RecursiveLeastSquares, subspace: Subspace) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from netcartography.methods.brief import Brief
 from netcartography.methods.robust.cells import CLIP, fit_cells
 from netcartography.methods.robust.model import RobustModel
 from netcartography.methods.robust.outlier_step import Loss, outlier_part, penalty_of, row_norms
@@ -18,8 +19,8 @@ HEADROOM = 1.5  # a residual can grow as other outliers join the fit
 BELOW_CUTOFF = 0.5  # where the path ends, as a share of the model's own threshold
 
 
-@dataclass(frozen=True, eq=False)
-class RobustificationPath:
+@dataclass(frozen=True, eq=False, repr=False)
+class RobustificationPath(Brief):
     """At each of the falling `thresholds`: the `counts` of outlying rows or cells, and the `norms` of O's rows.
 
     `norms` is (rows, thresholds). Both are in the working units of the model.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Generic, TypeVar, get_args
 
 import numpy as np
@@ -12,7 +12,7 @@ from netcartography.methods.robust.outlier_step import Loss, kept_share, penalty
 from netcartography.methods.robust.scales import NEGLIGIBLE, cutoff, cutoff_for_count, normal_cutoff
 from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.convergence import Convergence
-from netcartography.numerics.validation import require_count, require_positive
+from netcartography.numerics.validation import require_count, require_non_negative, require_positive
 
 Model = TypeVar("Model")
 Other = TypeVar("Other")
@@ -21,6 +21,13 @@ Refit = Callable[[Floats, Model], tuple[Model, Floats]]  # weights and the last 
 FALSE_ALARM_RATE = 0.025  # the customary 97.5% cutoff
 COVERAGE = 0.75  # the share of rows that a robust start trusts
 START_ITERATIONS, START_TOLERANCE = 20, 1e-2
+
+
+def require_count_or_share(**counts: float | None) -> None:
+    require_non_negative(**counts)
+    for name, count in counts.items():
+        if count is not None and count >= 1 and not isinstance(count, Integral):
+            raise InputError(f"{name} is {count}. Give a whole number, or a share below 1.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,10 +55,8 @@ class OutlierRule:
             raise InputError(f"{' and '.join(given)} each set the threshold for outliers. Give one of them.")
         require_positive(penalty=self.penalty, noise_level=self.noise_level, tolerance=self.tolerance)
         require_count(max_iterations=self.max_iterations)
-        count = self.n_outliers
-        if count is not None and not (count >= 0 and (isinstance(count, Integral) or count < 1)):
-            raise InputError(f"n_outliers is {count}. Give a whole number, or a share below 1.")
-        if not 0 < self.false_alarm_rate < 0.5:
+        require_count_or_share(n_outliers=self.n_outliers)
+        if not (isinstance(self.false_alarm_rate, Real) and 0 < self.false_alarm_rate < 0.5):
             raise InputError(f"false_alarm_rate is {self.false_alarm_rate}. Give a share between 0 and 0.5.")
 
     @property

@@ -58,6 +58,12 @@ def medians(rows: Floats) -> Floats:
     return np.nan_to_num(middle[:, 0] / 2 + middle[:, 1] / 2)
 
 
+def median(values: Floats) -> float:
+    """On a stream's few hundred values, `np.median` spends most of its time on its options."""
+    ordered = np.sort(values)
+    return float(ordered[(len(ordered) - 1) // 2] / 2 + ordered[len(ordered) // 2] / 2)
+
+
 def cutoff(distances: Floats, freedom: float, false_alarms: float, floor: float = NEGLIGIBLE) -> float:
     """The distance that this share of ordinary rows would exceed.
 
@@ -66,8 +72,8 @@ def cutoff(distances: Floats, freedom: float, false_alarms: float, floor: float 
     space, where `freedom` is infinite, distances are more skewed, and the upper quartile has a say too.
     """
     roots = np.cbrt(distances) ** 2
-    centre = np.median(roots)
-    deviation = np.median(np.abs(roots - centre))
+    centre = median(roots)
+    deviation = median(np.abs(roots - centre))
     if freedom == np.inf:
         deviation = max(deviation, np.quantile(roots, 0.75) - centre)
     spread = max(deviation / NORMAL_MEDIAN, centre * np.sqrt(2 / (9 * max(freedom, 1))), centre * NEGLIGIBLE)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from netcartography.methods.brief import Brief
 from netcartography.methods.robust.model import OutlierKind
 from netcartography.methods.robust.outlier_step import outlier_part, robust_cost, row_norms
 from netcartography.methods.robust.reweighting import OutlierRule, settle
@@ -18,8 +19,8 @@ from netcartography.numerics.validation import checked_training_data, require_co
 Factors = tuple[Floats, Floats, Floats]  # m, S and Uᵀ
 
 
-@dataclass(frozen=True, eq=False)
-class StablePursuit:
+@dataclass(frozen=True, eq=False, repr=False)
+class StablePursuit(Brief):
     """data ≈ mean + low_rank + outliers. `spectral_ratio` is the residual's spectral norm over λ*/2."""
 
     mean: Floats

@@ -7,6 +7,7 @@ import { figure, score, standing } from "netcarto/pca-rows.js";
 
 const COLOURS = { ordinary: "measured", off: "alarm", within: "hot" };
 const MARGIN = { l: 58, r: 16, t: 6, b: 44 };
+const FARTHEST_SCORE = 3; // times that of any ordinary row
 const colourOf = (points, rank) => token(COLOURS[standing(points, rank)]);
 const axis = (text, more) => ({ title: { text, standoff: 8 }, gridcolor: token("grid"), zeroline: false, ...more });
 const dashed = (more) => ({ type: "line", line: { color: token("muted"), width: 1, dash: "dash" }, ...more });
@@ -48,19 +49,21 @@ export function drawOutlierMap(element, { points }, chosen, choose) {
   });
 }
 
-/** A wild row must not shrink the ordinary ones to a dot. */
+/** A wild row must not shrink the ordinary ones to a dot, so it is held at the edge. */
 function scoreAxis(text, values, points) {
-  const reach = 15 * largest(values.filter((_, rank) => !points.flagged[rank]).map(Math.abs));
-  return axis(text, largest(values.map(Math.abs)) > reach && reach ? { range: [-reach, reach] } : {});
+  const reach = FARTHEST_SCORE * largest(values.filter((_, rank) => !points.flagged[rank]).map(Math.abs)) || Infinity;
+  const held = largest(values.map(Math.abs)) > reach;
+  return {
+    place: (rank) => Math.min(Math.max(values[rank], -reach), reach),
+    layout: axis(held ? `${text}<br><sup>rows beyond ±${figure(reach)} are drawn at the edge</sup>` : text, { automargin: true }),
+  };
 }
 
 export function drawScores(element, { points, loadings }, chosen, choose) {
-  const [first, second] = points.scores;
-  const title = (at) => `PC${at + 1} (${percent(loadings.shares[at])} of the variance)`;
-  const height = second ? (rank) => second[rank] : (rank) => squeeze(points.off[rank]);
-  scatter(element, points, [(rank) => first[rank], height], chosen, choose, {
-    xaxis: scoreAxis(title(0), first, points),
-    yaxis: second ? scoreAxis(title(1), second, points) : squeezedAxis("Distance off the subspace, over its cutoff", points.off),
+  const [across, up] = points.scores.map((values, at) => scoreAxis(`PC${at + 1} (${percent(loadings.shares[at])} of the variance)`, values, points));
+  scatter(element, points, [across.place, up?.place ?? ((rank) => squeeze(points.off[rank]))], chosen, choose, {
+    xaxis: across.layout,
+    yaxis: up?.layout ?? squeezedAxis("Distance off the subspace, over its cutoff", points.off),
   });
 }
 
