@@ -47,12 +47,14 @@ def test_smoother_equals_the_joint_gaussian(seed, times, size, sources, lost):
 
 
 @given(st.integers(0, 999), st.integers(1, 30), st.sampled_from([0.3, 0.9]))
-def test_leaving_out_the_variance_changes_nothing_else(seed, size, lost):
+def test_leaving_out_a_result_changes_no_other(seed, size, lost):
     model = random_model(seed, 5, size, 9, lost)
-    whole, quick = smooth(*model), smooth(*model, with_variance=False)
-    np.testing.assert_allclose(quick.mean, whole.mean, atol=1e-9)
-    np.testing.assert_allclose(quick.steps.information, whole.steps.information, atol=1e-9)
-    np.testing.assert_allclose(quick.spikes.information, whole.spikes.information, atol=1e-9)
+    whole, informed = smooth(*model), smooth(*model, with_variance=False)
+    ranged, bare = (smooth(*model, with_variance=wanted, with_information=False) for wanted in (True, False))
+    np.testing.assert_allclose([informed.mean, ranged.mean, bare.mean], [whole.mean] * 3, atol=1e-9)
+    np.testing.assert_allclose(ranged.variance, whole.variance, atol=1e-9)
+    np.testing.assert_allclose(informed.steps.information, whole.steps.information, atol=1e-9)
+    np.testing.assert_allclose(informed.spikes.information, whole.spikes.information, atol=1e-9)
 
 
 @pytest.mark.parametrize("stored_rows", [1, 4])

@@ -39,7 +39,7 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class Smoothed:
-    """The posterior of the signal. `variance` is zero where there is a reading, or if it was not asked for."""
+    """The posterior of the signal. `variance` is given where a reading is missing, and is zero elsewhere."""
 
     mean: Floats
     variance: Floats
@@ -58,13 +58,23 @@ class Smoother:
         self._stored = aligned_zeros(self._length, width, width), np.empty((self._length, size * (size + 1) // 2))
 
     def __call__(
-        self, data: Floats, steps: Variances, spikes: Variances, noise: Floats, *, with_variance: bool = True
+        self,
+        data: Floats,
+        steps: Variances,
+        spikes: Variances,
+        noise: Floats,
+        *,
+        with_variance: bool = True,
+        with_information: bool = True,
     ) -> Smoothed:
-        """`steps` and `spikes` are variances of shape (times, sources); `noise` is one of the shape of `data`."""
+        """`steps` and `spikes` are variances of shape (times, sources); `noise` is one of the shape of `data`.
+
+        Without the variance, or the information on the sources, it is quicker, and they are zero.
+        """
         (times, size), shapes, width = data.shape, self._shapes, padded(data.shape[1])
         data, steps, spikes, noise = (np.ascontiguousarray(part, float) for part in (data, steps, spikes, noise))
         variance, level_score, noise_score, noise_information = np.zeros((4, times, size))
-        step_information, spike_information = np.empty((2, *steps.shape))
+        step_information, spike_information = np.zeros((2, *steps.shape))
         model = self._sources, self._decay, with_variance, _room(size, self._sources)
 
         def forward(rows: slice, level: Floats, covariance: Floats) -> tuple[Floats, Floats]:
@@ -84,7 +94,7 @@ class Smoother:
         for rows, start in zip(stretches[::-1], starts[::-1], strict=True):
             forward(rows, *start)
             results = (variance, level_score, noise_score, noise_information, step_information, spike_information)
-            _smooth_back(data[rows], *model, r, N, *self._stored, *(part[rows] for part in results))
+            _smooth_back(data[rows], *model, with_information, r, N, *self._stored, *(part[rows] for part in results))
 
         step_score, spike_score = level_score @ shapes, noise_score @ shapes
         mean = (steps * step_score) @ shapes.T
@@ -227,6 +237,7 @@ def _smooth_back(
     decay: float,
     with_variance: bool,
     room: _Room,
+    with_information: bool,
     r: Floats,
     N: Floats,
     gains: Floats,
@@ -250,17 +261,21 @@ def _smooth_back(
             r[j] *= decay
             for a in range(width):
                 pull[a] += r[j] * gain[j, a]
+        for a in range(seen):
+            noise_score[t, order[a]] += pull[a]
+            r[order[a]] += noise_score[t, order[a]]
+        for i in range(size):
+            level_score[t, i] = r[i]
+        if not (with_variance or with_information):
+            continue
         clear(product, size)
         clear(carried, size)
         clear(D, size)
         add_product(product, decay * decay, N, gain, size, wanted, size, False)
         add_product(carried, 1.0, gain, product, wanted, wanted, size, True)
         for a in range(seen):
-            i = order[a]
-            noise_score[t, i] += pull[a]
-            r[i] += noise_score[t, i]
             for b in range(a + 1):
-                D[i, order[b]] = inverses[t, np.uint64(entry + b)] + carried[a, b]
+                D[order[a], order[b]] = inverses[t, np.uint64(entry + b)] + carried[a, b]
             entry += a + 1
         for a in range(seen, wanted):
             variance[t, order[a]] -= carried[a, a]
@@ -269,9 +284,11 @@ def _smooth_back(
             for a in range(seen):
                 carried[j, order[a]] = product[j, a]
         for i in range(size):
-            level_score[t, i], noise_information[t, i] = r[i], D[i, i]
+            noise_information[t, i] = D[i, i]
             for j in range(i + 1):
                 N[i, j] = N[j, i] = decay * decay * N[i, j] + D[i, j] + carried[i, j] + carried[j, i]
+        if not with_information:
+            continue
         project(sources, D, size, spike_information[t], few_rows)
         for i in range(size):
             for j in range(i + 1):

@@ -66,7 +66,9 @@ def learn_and_smooth(
         noise = noise_share * (estimate**2 + 1)
         steps.now[0] = steps.usual / (1 - decay**2)
         data = (training if passes_left else loads) - baseline
-        fit = smooth(data, steps.now, spikes.now, noise, with_variance=passes_left < 2)
+        fit = smooth(
+            data, steps.now, spikes.now, noise, with_variance=passes_left < 2, with_information=passes_left > 0
+        )
         if not passes_left:
             break
         estimate, uncertainty = baseline + fit.mean, fit.variance
@@ -146,9 +148,8 @@ def _smooth_without_flows(loads: Floats, estimate: Floats, decay: float) -> Floa
         steps[0] /= 1 - decay**2
         shapes = np.hstack([vectors, np.eye(len(vectors))])
         spikes, noise = variance * SPIKE_SHARE / 2, np.zeros_like(loads)
-        estimate = (
-            mean + Smoother(shapes, decay, len(loads))(loads - mean, steps, spikes, noise, with_variance=False).mean
-        )
+        smooth = Smoother(shapes, decay, len(loads))
+        estimate = mean + smooth(loads - mean, steps, spikes, noise, with_variance=False, with_information=False).mean
     return estimate
 
 
