@@ -173,7 +173,7 @@ def _parse_regular(
     """The fast way, for rows that are blank or as wide as the header. None if there is any other."""
     names = list(map(str, range(width)))
     # Blocks that fit the cache parse fastest, but each should hold some hundreds of rows.
-    block = min(max(2**20, width * 2**12), 2**27)
+    block = min(max(2**20, width * 2**13), 2**27)
     try:
         with pa.BufferReader(data) if isinstance(data, bytes) else pa.OSFile(os.fsencode(data)) as stream:
             stream.seek(start)
