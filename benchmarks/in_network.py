@@ -62,7 +62,8 @@ def cases():
 
 def compare(named):
     """A first, tiny solve loads the compiled code, and is not reported."""
-    calls = [(low_rank_in_network, case) for case in (Case.simulated(random_network(5).topology, 24), *named.values())]
+    tiny = Case.simulated(random_network(5).topology, 24)
+    calls = [(low_rank_in_network, tuple(case)) for case in (tiny, *named.values())]
     runs = {1: run_calls(calls, None)[1:], 2: on_ranks(2, calls)[1:], 4: on_ranks(4, calls)[1:]}
     accuracy, cost = [], []
     for number, (name, case) in enumerate(named.items()):
