@@ -100,6 +100,29 @@ def compare(named):
     show(cost, "The routers' times are elapsed times, and include choosing the weights.")
 
 
+def against_the_paper():
+    """The paper's iteration is told the optimum's rank, and given three to spare."""
+    backbone = measured_backbone("abilene").first_days(sized(1, 0.1))
+    case = Case.of(backbone.loads(), backbone.topology)
+    ours = timed(lambda: low_rank_in_network(*case), 1)
+    options = {"consensus_rank": ours[0].islands[0].rank + 3, "max_iterations": 10_000}
+    papers = timed(lambda: low_rank_in_network(*case, **options), 1)
+    show(
+        (
+            {
+                "the shared factor by": name,
+                "gap": f"{abs(case.objective(fit) / case.central(fit).objective - 1):.0e}",
+                "proved gap": f"{fit.certificate.duality_gap:.0e}",
+                "rounds": f"{fit.communication.rounds:,}",
+                "sent": memory(fit.communication.bytes_sent),
+                "time": seconds(spent),
+            }
+            for name, (fit, spent) in {"Sums, the default": ours, "Consensus, as in the paper": papers}.items()
+        ),
+        "A day of Abilene, in one process. The paper's iteration is told the rank.",
+    )
+
+
 def _place(ranks):
     return f"{ranks} ranks" if ranks > 1 else "one process"
 
@@ -196,6 +219,7 @@ def project(case, per_message, per_byte):
 def main():
     named = dict(cases())
     compare(named)
+    against_the_paper()
     project(named["Random, simulated"], *message_costs())
 
 

@@ -50,6 +50,19 @@ def test_a_tight_tolerance_reaches_cvxpys_objective():
     assert factored_certificate(data, routing, *factors, fit.sparse, 0.8, 0.3).holds()
 
 
+def test_the_papers_iteration_reaches_cvxpys_objective_and_too_low_a_rank_is_not_certified():
+    routing = SMALL_ROUTINGS["paths"]
+    data = plant(routing, 12, 2, 0.06, noise=0.1, missing=0.25).data
+    problem = data, routing, np.arange(7) % 4, LINE, 0.8, 0.3
+    optimum = convex_optimum(data, routing, 0.8, 0.3, noisy=True)
+    fit = low_rank_in_network(*problem, consensus_rank=5, tolerance=1e-5, max_iterations=5000)
+    assert fit.objective == pytest.approx(optimum, rel=1e-5)
+    with pytest.warns(ConvergenceWarning):
+        narrow = low_rank_in_network(*problem, consensus_rank=1, max_iterations=300)
+    assert narrow.certificate.spectral_ratio > 1.01
+    assert narrow.certificate.lower_bound < optimum < narrow.objective
+
+
 @pytest.mark.parametrize("iterations", [1, 6])
 def test_an_unfinished_run_warns_and_its_certificate_is_still_true(solved, iterations):
     case, _ = solved[0]

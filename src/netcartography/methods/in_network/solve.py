@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from netcartography.errors import InputError
 from netcartography.methods.in_network.certificate import Certificate
+from netcartography.methods.in_network.iterations import Settings
 from netcartography.methods.in_network.messages import Port, Ranks, run_routers
-from netcartography.methods.in_network.router import Island, RouterFit, Settings, run_router
+from netcartography.methods.in_network.router import Island, RouterFit, run_router
 from netcartography.methods.low_rank.batch import check_settings
 from netcartography.numerics.arrays import Floats, Ints
 from netcartography.numerics.convergence import Convergence
@@ -63,6 +65,7 @@ def low_rank_in_network(
     *,
     tolerance: float = 1e-3,
     max_iterations: int = 1000,
+    consensus_rank: int | None = None,
     ranks: Ranks | None = None,
 ) -> InNetworkFit:
     """Solve the problem of `low_rank_plus_sparse` with routers that hold only their own columns of `data`.
@@ -72,19 +75,25 @@ def low_rank_in_network(
 
     The routers stop when they have proved their objective within `tolerance` of the optimum, and the residual's
     spectral norm within ten times that of λ*. They run in this process, or on `ranks` with the same result.
+
+    `consensus_rank` chooses the paper's own iteration, with factors of that width. It needs far more iterations.
     """
     samples = checked_training_data(data)
     matrix = sparse.csr_array(routing_or_identity(routing, samples.shape[1]))
     check_settings(nuclear_weight, sparse_weight, tolerance, max_iterations)
     if nuclear_weight == math.inf:
         raise InputError("nuclear_weight is infinite, so routers would have to send their counters. Give a finite one.")
+    if consensus_rank is not None and not (
+        isinstance(consensus_rank, Integral) and 0 < consensus_rank <= min(samples.shape)
+    ):
+        raise InputError(f"consensus_rank is {consensus_rank!r}. Give a whole number from 1 to {min(samples.shape)}.")
     if sparse_weight == math.inf:
         matrix = sparse.csr_array(matrix.shape)
     owner, graph = _checked_network(owners, neighbours, samples.shape[1])
     check_size(samples.shape, _flows_seen(owner, matrix).nnz, ranks)
     _require_paths(matrix, owner, graph)
 
-    settings = Settings(nuclear_weight, sparse_weight, tolerance, max_iterations)
+    settings = Settings(nuclear_weight, sparse_weight, tolerance, max_iterations, consensus_rank)
     links = [np.flatnonzero(owner == number) for number in range(graph.shape[0])]
     # This order keeps neighbours close, so that most messages stay within a rank.
     groups = np.array_split(reverse_cuthill_mckee(graph, symmetric_mode=True), ranks.size if ranks else 1)
