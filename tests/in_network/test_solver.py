@@ -58,9 +58,9 @@ def test_the_papers_iteration_reaches_cvxpys_objective_and_too_low_a_rank_is_not
     fit = low_rank_in_network(*problem, consensus_rank=5, tolerance=1e-5, max_iterations=5000)
     assert fit.objective == pytest.approx(optimum, rel=1e-5)
     with pytest.warns(ConvergenceWarning):
-        narrow = low_rank_in_network(*problem, consensus_rank=1, max_iterations=300)
+        narrow = low_rank_in_network(*problem[:4], 0.05, 0.3, consensus_rank=1, max_iterations=300)
     assert narrow.certificate.spectral_ratio > 1.01
-    assert narrow.certificate.lower_bound < optimum < narrow.objective
+    assert narrow.certificate.lower_bound < convex_optimum(data, routing, 0.05, 0.3, noisy=True) < narrow.objective
 
 
 @pytest.mark.parametrize("iterations", [1, 6])
