@@ -118,17 +118,23 @@ def column_series(window: Window, columns: Ints, first: int, scores: Floats, inf
     for place in range(count):
         _scores(window, columns[place], first, scores[place])
     pulls, known, pull = np.empty((len(window.scores), count)), np.empty(count), np.empty(count)
+    # P·d at the lost counters, kept through a block, since a counter is mostly lost for several samples on end.
+    responses, responses_block = np.empty((len(window.scores), count)), np.zeros(len(window.scores))
     for time in range(first, first + scores.shape[1]):
         block, offset, at = window.blocks[time], window.offsets[time], gaps.factor_starts[time]
         for place in range(count):
             known[place] = window.information[block, columns[place]]
         for i in range(gaps.starts[time + 1] - gaps.starts[time]):
-            source = window.precisions[block, gaps.counters[gaps.starts[time] + i]]
+            lost = gaps.counters[gaps.starts[time] + i]
+            if responses_block[lost] != block + 1:
+                responses_block[lost], source = block + 1, window.precisions[block, lost]
+                for place in range(count):
+                    total = 0.0
+                    for entry in range(*entries_of(window.columns, offset + columns[place])):
+                        total += source[rows[entry]] * values[entry]
+                    responses[lost, place] = total
             for place in range(count):
-                total = 0.0
-                for entry in range(*entries_of(window.columns, offset + columns[place])):
-                    total += source[rows[entry]] * values[entry]
-                pull[place] = total
+                pull[place] = responses[lost, place]
             for j in range(i):
                 factor = gaps.factors[at + j]
                 for place in range(count):
