@@ -23,7 +23,7 @@ def format_volume(octets: float) -> str:
 def format_duration(seconds: float) -> str:
     for unit, length, below in (("s", 1, 60), ("min", 60, 7200), ("h", 3600, 172_800)):
         if seconds < below:
-            return f"{seconds / length:.3g} {unit}"
+            return f"{round(seconds / length, 1 if unit == 'h' else 9):.3g} {unit}"
     return f"{seconds / 86_400:.4g} days"
 
 

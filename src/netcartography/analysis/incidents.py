@@ -20,6 +20,7 @@ Kind = Literal["flow", "link_down", "bad_counter", "unexplained"]
 INCIDENTS_SHOWN = 10
 SMOOTHING = 7  # samples
 TIMES, LISTS = ("start", "end", "alerted"), ("evidence", "alternatives")
+ESTIMATES = "peak_bps", "score", "confidence", "volume_bytes", "presence"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,11 @@ class Incident:
         return self.start, self.kind, self.source, self.target, self.evidence[0]
 
     @property
+    def rank(self) -> tuple[float, float]:
+        """Sorts what deserves attention soonest to the front. All failed links have one score."""
+        return -self.score, -abs(self.peak_bps)
+
+    @property
     def flow(self) -> str:
         return arrow(self.source, self.target)
 
@@ -60,7 +66,7 @@ class Incident:
             case "flow":
                 return f"Traffic from {self.source} to {self.target} {direction} by {size}"
             case "link_down":
-                return f"The link between {self.source} and {self.target} went down under {size}"
+                return f"The link between {self.source} and {self.target} went down while carrying {size}"
             case "bad_counter":
                 wrong = f"{size} too {'high' if self.peak_bps > 0 else 'low'}"
                 if len(self.evidence) > 1:
@@ -79,7 +85,8 @@ def incident_table(incidents: Sequence[Incident]) -> pd.DataFrame:
         table[column] = pd.Series(["; ".join(names) for names in table[column]], dtype=str)
     for column in TIMES:
         table[column] = pd.to_datetime(table[column], utc=True)
-    return table
+    # No estimate here is good to six digits, and more would only be hard to read.
+    return table.assign(**{column: [float(f"{cell:.6g}") for cell in table[column]] for column in ESTIMATES})
 
 
 def incidents_to_json(incidents: Sequence[Incident]) -> str:
@@ -133,6 +140,6 @@ class Detection(Result):
         time, counters = self.observations.time, len(self.observations.counters)
         span = format_duration((time[-1] - time[0] + (time[1] - time[0])).total_seconds())
         lines = [f"{counted(len(self.found), 'incident')} in {span}, on {counted(counters, 'counter')}."]
-        for item in sorted(self.found, key=lambda item: -item.score)[:INCIDENTS_SHOWN]:
+        for item in sorted(self.found, key=lambda item: item.rank)[:INCIDENTS_SHOWN]:
             lines.append(f"  {item.start:%Y-%m-%d %H:%M} UTC  {format_duration(item.duration_s):>9}  {item.headline}")
         return lines + [f"  ... and {len(self.found) - INCIDENTS_SHOWN} more"] * (len(self.found) > INCIDENTS_SHOWN)

@@ -66,7 +66,7 @@ def incident_data(
             "alternativeCount": len(incident.alternatives),
         }
 
-    ranked = sorted(range(len(detection.found)), key=lambda position: -detection.found[position].score)
+    ranked = sorted(range(len(detection.found)), key=lambda position: detection.found[position].rank)
     return [entry(position) for position in ranked[:MOST_INCIDENTS]]
 
 
