@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from netcartography.pipeline.delays import map_delays as map_delays
     from netcartography.pipeline.influence import track_influence as track_influence
     from netcartography.pipeline.pca import find_outliers as find_outliers
-    from netcartography.simulation.planted import match_incidents as match_incidents
+    from netcartography.simulation.matching import match_incidents as match_incidents
     from netcartography.simulation.simulate import simulate as simulate
 
 # Loaded on first use, so that `netcarto --help` imports neither scipy nor pandas.
@@ -63,7 +63,7 @@ _HOMES = {
     "fill": "analysis.fill",
     "find_outliers": "pipeline.pca",
     "map_delays": "pipeline.delays",
-    "match_incidents": "simulation.planted",
+    "match_incidents": "simulation.matching",
     "plan_probes": "analysis.delays.probe_plan",
     "read_events": "io.events",
     "read_loads": "io.loads",

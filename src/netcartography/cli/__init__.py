@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
@@ -29,12 +29,17 @@ COMMANDS = (
 FAILED, BAD_INPUT = 1, 2
 
 
+def _shown(default: object) -> Any:
+    """A flag that is off, or a list that is empty, goes without saying."""
+    return None if default is None or default is False or default == () else str(default)
+
+
 def build_app() -> App:
     app = App(
         name="netcarto",
         help="Map a network's traffic and incidents from its link counters.",
         help_format="plaintext",  # a Markdown parser would take a quarter of the time that --help needs
-        default_parameter=Parameter(negative=()),
+        default_parameter=Parameter(negative=(), show_default=_shown),
         result_action="return_value",
     )
     for position, name in enumerate(COMMANDS):
@@ -53,7 +58,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except UnusedCliTokensError:
         # The words are not repeated: they may be the secret half of a header.
         _refuse("Some words belong to no option. Put quotes around a value that holds spaces.")
-    except (InputError, CycloptsError, OSError) as error:
+    except CycloptsError as error:
+        from netcartography.distributed.mpi import launch
+
+        if launch()[0]:
+            sys.exit()  # every MPI rank parses the same options, and the first says what is wrong
+        _refuse(error)
+    except (InputError, OSError) as error:
         _refuse(error)
     except WorkerError as error:
         _refuse(error, FAILED)

@@ -26,7 +26,7 @@ def demands(
     method
         Covariance is the most accurate. The others are baselines.
     measured_flows
-        Flows that were measured directly: a table in bit/s with a column `A->B` for each. It may have gaps.
+        Flows that were measured directly: a table in bit/s with a column A->B for each. It may have gaps.
     export
         Also write the network and one traffic matrix for a planning tool. May be repeated.
     at

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from netcartography.network.topology import arrow
-from netcartography.simulation.planted import match_incidents
+from netcartography.simulation.matching import match_incidents
 from netcartography.simulation.simulate import Simulation
 from netcartography.units import counted
 
