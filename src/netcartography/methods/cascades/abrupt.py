@@ -1,8 +1,7 @@
 """The periods in which a graph changed abruptly: by more than chance, and by far more than it usually drifts."""
 
 import numpy as np
-from scipy.special import chdtrc
-from scipy.stats import median_abs_deviation
+from scipy.special import chdtrc, ndtri
 
 from netcartography.numerics.arrays import Floats, Ints
 
@@ -41,7 +40,7 @@ def changes_in_errors(errors: Floats) -> Ints:
 
 def _stands_out(size: float, others: Floats) -> bool:
     usual = np.median(others)
-    return size > max(TIMES_USUAL * usual, usual + DEVIATIONS * median_abs_deviation(others, scale="normal"))
+    return size > max(TIMES_USUAL * usual, usual + DEVIATIONS * np.median(np.abs(others - usual)) / ndtri(0.75))
 
 
 def _contrast(counts: Floats, exposures: Floats, at: int, width: int) -> tuple[float, float, float]:

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import logsumexp
-from scipy.stats import gamma
 
 from netcartography.errors import InputError
 from netcartography.methods.cascades.contacts import find_contacts
@@ -32,7 +31,7 @@ def log_likelihood(fit: InfluenceFit, log: CascadeLog) -> float:
     later = ~log.seed[events]
     cascade, inside, outside = log.cascade[events][later], inside[later], outside[later]
     exposures, shape = risk.of_cascades(external.law, external.rates), external.appeal_prior.shape
-    weights = gamma.logpdf(APPEALS, shape, scale=1 / shape) + np.log(APPEALS)
+    weights = shape * (np.log(APPEALS) - APPEALS)  # a gamma of mean 1, on a logarithmic grid
     given = [sum_by(cascade, np.log(inside + each * outside), cascades) - each * exposures for each in APPEALS]
     adoptions = logsumexp(np.transpose(given) + weights - logsumexp(weights), axis=1).sum()
     return float(adoptions - fit.rate @ contacts.exposure[:, 0] - fit.crowd_rates @ crowd.at_risk @ fit.law.heights)

@@ -23,7 +23,7 @@ from netcartography.methods.delays.resting import resting_delays, robust_spread
 from netcartography.methods.delays.routes import ALL_UP, Down, Routes
 from netcartography.methods.delays.strays import Strays
 from netcartography.methods.delays.tally import Tally
-from netcartography.methods.delays.wild import SET_ASIDE, SURPRISING, echoed, wild_chances
+from netcartography.methods.delays.wild import SET_ASIDE, SURPRISING, agreed_jumps, wild_chances
 from netcartography.numerics.arrays import Bools, Floats, Ints
 from netcartography.numerics.state import part_of, with_prefixes
 
@@ -247,25 +247,13 @@ class LinkTracker:
         """Loosen the links that explain the surprising probes. Returns the probes that are wild all the same."""
         model, surprising = self.model, np.abs(scores) > SURPRISING
         assert model is not None
-        jumps, shared = self._jumps(probed, errors, surprising)
+        jumps, shared = agreed_jumps(probed, errors, surprising, self.doubts)
         believed, moving = surprising & ~shared & ~wild, step.drift + step.jitter
         jumps += probed[believed].T @ (errors**2 / (probed @ moving + model.noise))[believed] * moving / 2
         self.level.covariance[np.diag_indices(len(jumps))] += jumps
         # A link that has jumped stays loose for a while, in case it jumps back.
         self.spell[0] += jumps / (model.drift + model.jitter) / self._unrest() / TAIL
         return wild & ~shared
-
-    def _jumps(self, probed: sparse.csr_array, errors: Floats, surprising: Bools) -> tuple[Floats, Bools]:
-        """The squared jump of each link on which surprising probes agree and none disagrees, and those probes."""
-        links = len(self.doubts)
-        # The last probe on each link comes first, as if it had crossed that link alone.
-        probe, link = echoed(
-            sparse.vstack([sparse.eye_array(links), probed]), np.append(self.doubts, errors * surprising)
-        )
-        agreed = (probe >= links) & (probed.T @ ~surprising < 0.5)[link]
-        probe, jumps = probe[agreed] - links, np.zeros(links)
-        np.maximum.at(jumps, link[agreed], errors[probe] ** 2)
-        return jumps, np.isin(np.arange(len(errors)), probe)
 
     def state(self) -> dict[str, np.ndarray]:
         own = {name: getattr(self, name) for name in (*COUNTS, *ARRAYS)} | {"down": np.array(sorted(self.down), int)}

@@ -11,7 +11,8 @@ import numpy as np
 from netcartography.methods.delays.wild import CLOSE, SURPRISING
 from netcartography.numerics.arrays import Bools, Floats, Ints
 
-ALARM = 14  # clear wins of the last probe over the links, less its clear losses
+ALARM = 7  # clear wins of the last probe over errors of each sign, less half of its losses
+RESTLESS = 10  # standard deviations
 STILL = 0.2  # of the links' error
 FOLLOWING = 0.8  # the share of a stray path's error that its offset takes
 
@@ -25,11 +26,11 @@ class Strays:
     last_wild: Floats
     astray: Bools
     in_doubt: Bools
-    wins: float = 0.0
+    wins: Floats
 
     @classmethod
     def none(cls, paths: int) -> "Strays":
-        return cls(np.zeros(paths), np.full(paths, np.nan), np.zeros(paths), *np.zeros((2, paths), bool))
+        return cls(np.zeros(paths), np.full(paths, np.nan), np.zeros(paths), *np.zeros((2, paths), bool), np.zeros(2))
 
     def untrusted(self, path: Ints) -> Bools:
         return self.astray[path] | self.in_doubt[path]
@@ -38,12 +39,13 @@ class Strays:
         """Page's test on the links' `errors`. If it fires, every path is in doubt until its next probe."""
         moved = np.abs(delay - self.last_probe[path])
         lead = (np.abs(errors) - moved) / deviations
-        # Restless queues also mislead the links, but there the paths do not hold still.
-        won = (lead > SURPRISING) & (moved < STILL * np.abs(errors))
-        self.wins = max(self.wins + np.count_nonzero(won) - np.count_nonzero(lead < -SURPRISING), 0)
+        # Long queues also mislead the links. But then the paths do not hold still, and the errors have one sign.
+        won = errors[(lead > SURPRISING) & (moved < STILL * np.abs(errors))]
+        lost = np.count_nonzero(lead < -SURPRISING) + np.count_nonzero(moved > RESTLESS * deviations)
+        self.wins = np.maximum(self.wins + np.array([np.sum(won < 0), np.sum(won > 0)]) - lost / 2, 0)
         self.last_probe[path] = delay
-        if changed := bool(self.wins >= ALARM):
-            self.in_doubt[:], self.wins = True, 0.0
+        if changed := bool(self.wins.min() >= ALARM):
+            self.in_doubt[:], self.wins = True, np.zeros(2)
         return changed
 
     def follow(self, path: Ints, errors: Floats, deviations: Floats, wild: Bools) -> Bools:

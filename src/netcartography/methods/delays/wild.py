@@ -28,6 +28,20 @@ def lonely(probed: sparse.csr_array, excess: Floats) -> Bools:
     return np.bincount(echoed(probed, excess)[0], minlength=len(excess)) == 0
 
 
+def agreed_jumps(probed: sparse.csr_array, errors: Floats, surprising: Bools, doubts: Floats) -> tuple[Floats, Bools]:
+    """The squared jump of each link on which surprising probes agree and none disagrees, and those probes.
+
+    `doubts` holds the error of the last probe on each link, if that probe was wild.
+    """
+    links = len(doubts)
+    # The last probe on each link comes first, as if it had crossed that link alone.
+    probe, link = echoed(sparse.vstack([sparse.eye_array(links), probed]), np.append(doubts, errors * surprising))
+    agreed = (probe >= links) & (probed.T @ ~surprising < 0.5)[link]
+    probe, jumps = probe[agreed] - links, np.zeros(links)
+    np.maximum.at(jumps, link[agreed], errors[probe] ** 2)
+    return jumps, np.isin(np.arange(len(errors)), probe)
+
+
 def wild_chances(scores: Floats, rate: float) -> Floats:
     """The chance that each probe is wild, from its error in standard deviations and the `rate` of wild probes.
 
