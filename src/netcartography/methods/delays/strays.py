@@ -30,7 +30,8 @@ class Strays:
 
     @classmethod
     def none(cls, paths: int) -> "Strays":
-        return cls(np.zeros(paths), np.full(paths, np.nan), np.zeros(paths), *np.zeros((2, paths), bool), np.zeros(2))
+        astray, in_doubt = np.zeros((2, paths), bool)
+        return cls(np.zeros(paths), np.full(paths, np.nan), np.zeros(paths), astray, in_doubt, np.zeros(2))
 
     def untrusted(self, path: Ints) -> Bools:
         return self.astray[path] | self.in_doubt[path]
