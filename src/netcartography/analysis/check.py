@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from netcartography.analysis.counter_checks import capacity_findings, gap_findings, lasting_samples
-from netcartography.analysis.observations import Observations, observe
+from netcartography.analysis.observations import Loads, Observations, observe
 from netcartography.analysis.result import Result
 from netcartography.analysis.stuck_checks import StuckCounters
 from netcartography.analysis.topology_checks import describe_mistake, routing_findings
@@ -27,7 +27,7 @@ from netcartography.units import counted, format_duration
 SEVERITIES = get_args(Severity)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Checked(Result):
     """`rates` are cleaned but not filled. `dropped` has a row for each run of samples that was not used.
 
@@ -35,6 +35,7 @@ class Checked(Result):
     made from the counters, when none was given.
     """
 
+    tables = "rates", "dropped"
     rates: pd.DataFrame
     dropped: pd.DataFrame
     unit: str = "bit/s"
@@ -77,7 +78,7 @@ class Checked(Result):
         return lines
 
 
-def check(loads: pd.DataFrame, topology: Topology | None = None) -> Checked:
+def check(loads: Loads, topology: Topology | None = None) -> Checked:
     """Look for lasting faults in the counters and the topology. With no topology, draft one where ports match."""
     return check_observations(observe(loads, topology, least_samples=0, allow_percent=True))
 

@@ -14,7 +14,7 @@ import pandas as pd
 from netcartography.analysis.faults import Faults, find_faults
 from netcartography.analysis.fill import FilledLoads, fill_observations
 from netcartography.analysis.measured_flows import align_flows
-from netcartography.analysis.observations import Observations, observe
+from netcartography.analysis.observations import Loads, Observations, observe
 from netcartography.analysis.reroutes import routings_in_force
 from netcartography.analysis.result import Result
 from netcartography.analysis.windows import Sweep
@@ -43,13 +43,14 @@ TABLES = "flows", "low", "high"
 WHOLE_BITS_FROM = 1e6  # bit/s on an average counter. A fraction of a bit then means nothing, and is slow to write
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Demands(Result):
     """`low` and `high` bound a 90% range. `flows` has a row per flow, in the order of the columns.
 
     `misfit` is how far the loads that the demands cause are from the counters: Σ|difference| / Σ load.
     """
 
+    tables = "demands", "low", "high", "flows"
     demands: pd.DataFrame
     low: pd.DataFrame
     high: pd.DataFrame
@@ -140,7 +141,7 @@ def export_time(time: str | datetime) -> pd.Timestamp:
 
 
 def estimate_demands(
-    loads: pd.DataFrame,
+    loads: Loads,
     topology: Topology,
     *,
     method: Method = "covariance",

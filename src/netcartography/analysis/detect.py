@@ -5,17 +5,15 @@ from functools import partial
 from itertools import count
 from typing import Literal, get_args
 
-import pandas as pd
-
 from netcartography.analysis.detection.alerts import Alerts
-from netcartography.analysis.detection.candidates import find_candidates, latest, usable_samples
+from netcartography.analysis.detection.candidates import find_candidates, latest, require_history
 from netcartography.analysis.detection.clock import Clock
 from netcartography.analysis.detection.runs import baseline_runs, runs_of
 from netcartography.analysis.detection.triage import USUAL_PER_DAY, Triage
 from netcartography.analysis.faults import Faults, find_faults
 from netcartography.analysis.in_network import InNetworkDetection, fit_in_network
 from netcartography.analysis.incidents import Detection, Incident
-from netcartography.analysis.observations import Observations, observe
+from netcartography.analysis.observations import Loads, Observations, observe
 from netcartography.analysis.tracking import WARM_UP, IncidentTracker
 from netcartography.analysis.windows import Sweep
 from netcartography.distributed.options import USUAL_WINDOWS, Windows
@@ -29,7 +27,7 @@ Method = Literal["pursuit", "low-rank", "in-network", "pca", "bands"]
 
 
 def detect(
-    loads: pd.DataFrame,
+    loads: Loads,
     topology: Topology,
     *,
     online: bool = False,
@@ -47,8 +45,6 @@ def detect(
             "The in-network method takes the whole history at once, and spreads over processes under mpiexec. "
             "Leave out --online, --window, --workers and --scheduler."
         )
-    if ranks and method != "in-network":
-        raise InputError("Only --method in-network runs on MPI ranks. Give it, or run without mpiexec.")
     observations = observe(loads, topology, least_samples=WARM_UP + 1)
     with Sweep(observations, windows) as sweep:
         if online and (windows.length or windows.scheduler):
@@ -70,11 +66,9 @@ def detect_observations(
 ) -> Detection:
     if method not in get_args(Method):
         raise InputError(f"There is no detection method {method!r}. Choose one of {', '.join(get_args(Method))}.")
-    if (samples := usable_samples(observations)) <= WARM_UP:
-        raise InputError(
-            f"The loads hold {counted(samples, 'sample')} with readings, and finding incidents takes at least "
-            f"{WARM_UP + 1}. Give more history; a day or more is best."
-        )
+    if ranks and method != "in-network":
+        raise InputError("Only --method in-network runs on MPI ranks. Give it, or run without mpiexec.")
+    require_history(observations)
     triage, findings = Triage(max_per_day), observations.findings
     result: Callable[..., Detection] = Detection
     if online:
@@ -83,10 +77,11 @@ def detect_observations(
         faults = (faults or find_faults(observations)) if method == "pursuit" else None
         if method == "in-network":
             fit, doubts = fit_in_network(observations, ranks)
-            candidates, findings = latest(runs_of(fit.sparse, observations, triage.least_size)), doubts + findings
+            candidates = latest(runs_of(fit.sparse, observations, triage.least_size))
             result = partial(InNetworkDetection, fit=fit, ranks=ranks.size if ranks else 1)
         else:
-            candidates = find_candidates(observations, faults, method, triage.least_size, sweep)
+            candidates, doubts = find_candidates(observations, faults, method, triage.least_size, sweep)
+        findings = doubts + findings
         days = len(observations.time) / observations.samples_per_day
         found = [*(faults.incidents if faults else ()), *filter(None, triage.judge(candidates, days))]
         if (shut_out := len(candidates) - triage.allowance(days)) > 0:

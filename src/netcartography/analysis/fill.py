@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Literal, get_args
 
 import numpy as np
@@ -12,10 +13,10 @@ from scipy import sparse
 
 from netcartography import methods
 from netcartography.analysis.faults import Faults, find_faults
-from netcartography.analysis.observations import Observations, observe
+from netcartography.analysis.observations import Loads, Observations, observe
 from netcartography.analysis.reroutes import Routings, routings_in_force
 from netcartography.analysis.result import Result
-from netcartography.analysis.usual_day import UsualDay
+from netcartography.analysis.usual_day import with_usual_day
 from netcartography.analysis.windows import Sweep
 from netcartography.distributed.options import USUAL_WINDOWS, Windows
 from netcartography.distributed.shelf import Arrays
@@ -32,11 +33,11 @@ from netcartography.numerics.paged import row_blocks
 from netcartography.units import counted
 
 FillMethod = Literal["smoother", "interpolation", "dictionary", "wavelets", "entropy"]
-TABLES = "loads", "low", "high"
+QUANTILES = {"loads": 0.5, "low": 0.05, "high": 0.95}
 NAMES_SHOWN = 5
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class FilledLoads(Result):
     """`low` and `high` bound a 90% range, and equal `loads` where it was `measured`.
 
@@ -44,6 +45,7 @@ class FilledLoads(Result):
     and NaN if there were no gaps to imitate.
     """
 
+    tables = "loads", "low", "high", "measured"
     loads: pd.DataFrame
     low: pd.DataFrame
     high: pd.DataFrame
@@ -55,7 +57,7 @@ class FilledLoads(Result):
     @cached_property
     def empty(self) -> Ints:
         """How many samples of each counter were left empty."""
-        return np.sum([np.isnan(block).sum(axis=0) for block in row_blocks(self.loads.to_numpy())], axis=0)
+        return _empty_samples(self.loads.to_numpy())
 
     @property
     def filled_samples(self) -> int:
@@ -85,7 +87,7 @@ class FilledLoads(Result):
 
 
 def fill(
-    loads: pd.DataFrame,
+    loads: Loads,
     topology: Topology | None = None,
     *,
     method: FillMethod = "smoother",
@@ -130,15 +132,13 @@ def fill_observations(
     optional = set(absent) & set(topology.labels[len(topology.links) :]) if topology else set()
     kept = np.array([name not in optional for name in counters]) | (sum(each["empty"] for each in results) == 0)
     names = tuple(name for name, keep in zip(counters, kept, strict=True) if keep)
-    usual_day = UsualDay(observations, faults.misread)
-
-    def blocks(table: str) -> Iterator[Floats]:
-        first = 0
-        for block in sweep.blended(results, table):
-            yield (usual_day.complete(block, first, table) if len(windows) > 1 else block)[:, kept]
-            first += len(block)
-
-    loads, low, high = (observations.table(sweep.table(blocks(table)), names) for table in TABLES)
+    tables = {name: sweep.table(block[:, kept] for block in sweep.blended(results, name)) for name in QUANTILES}
+    polled = (measured & ~misread).any(axis=0)[kept]
+    silent = (_empty_samples(tables["loads"]) > 0) & polled & (len(windows) > 1)
+    if silent.any():
+        like = observations.time.hour.to_numpy(), routings.routed_by if routings else np.zeros(len(measured), int)
+        tables = {name: sweep.table(with_usual_day(tables[name], QUANTILES[name], *like, polled)) for name in tables}
+    loads, low, high = (observations.table(table, names) for table in tables.values())
     held_out, errors = np.array([each["held_out"] for each in results]).T
     filled = FilledLoads(
         loads=loads,
@@ -151,7 +151,7 @@ def fill_observations(
         sources=observations.sources,
     )
     wrong = observations.table(misread[:, kept], names)
-    own = _findings(filled, wrong, sorted(usual_day.used), routed=topology is not None)
+    own = _findings(filled, wrong, list(compress(names, silent)), routed=topology is not None)
     return replace(filled, findings=(*observations.findings, *own))
 
 
@@ -179,7 +179,7 @@ def fill_window(
         completion = _complete(method, per_day, None, trusted, None, None)
     read, rows = np.flatnonzero(measured.any(axis=1)), np.arange(len(values))[:, None]
     beyond = (rows < read.min(initial=len(rows)) - horizon) | (rows > read.max(initial=0) + horizon)
-    tables = {table: np.where(measured | beyond, values, getattr(completion, table)) for table in TABLES}
+    tables = {table: np.where(measured | beyond, values, getattr(completion, table)) for table in QUANTILES}
     held_out = np.array([completion.held_out, completion.held_out_error])
     return tables | {"empty": (np.isnan(tables["loads"]) & ~beyond).sum(axis=0), "held_out": held_out}
 
@@ -201,6 +201,10 @@ def _complete(
         "entropy": lambda part: methods.complete_with_entropy(part, routing, pairs),
     }
     return complete_with_ranges(data, without_ranges[method], gaps)
+
+
+def _empty_samples(table: Floats) -> Ints:
+    return np.sum([np.isnan(block).sum(axis=0) for block in row_blocks(table)], axis=0)
 
 
 def _absent_counters(topology: Topology, counters: Sequence[str]) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from netcartography.numerics.arrays import Ints
 from netcartography.units import counted
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class InNetworkDetection(Detection):
     fit: InNetworkFit
     ranks: int

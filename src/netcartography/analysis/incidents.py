@@ -104,10 +104,11 @@ def incidents_from_json(text: str) -> list[Incident]:
     ]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Detection(Result):
     """`found` and the table `incidents` hold the same incidents, in order of time."""
 
+    tables = "incidents", "expected"
     found: tuple[Incident, ...]
     observations: Observations
 

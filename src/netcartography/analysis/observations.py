@@ -1,8 +1,11 @@
 """A table of loads, checked and laid on a regular grid of times: what every traffic job starts from."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -59,37 +62,52 @@ class Observations:
         return pd.DataFrame(values, self.time, list(self.counters if columns is None else columns), copy=False)
 
 
+Loads: TypeAlias = pd.DataFrame | Observations
+
+
 def observe(
-    loads: pd.DataFrame, topology: Topology | None, *, least_samples: int = 2, allow_percent: bool = False
+    loads: Loads, topology: Topology | None, *, least_samples: int = 2, allow_percent: bool = False
 ) -> Observations:
-    """Check a table of rates as strictly as a file. `least_samples` counts the rows that hold a measurement."""
-    if not isinstance(loads, pd.DataFrame):
-        raise InputError(f"The loads are a {type(loads).__name__}, not a DataFrame. Read them with read_loads.")
-    check_topology(topology)
-    sources = tuple(map(Path, loads.attrs.get("sources", ())))
-    with naming(sources[0] if len(sources) == 1 else "The loads"):
-        # A unit in `attrs` was settled by a reader, or by the caller.
-        checked = read_loads(loads, topology, unit=loads.attrs.get("unit"))
-        stored = [*loads.attrs.get("findings", ()), *checked.attrs["findings"]]
-        findings = [item if isinstance(item, Finding) else Finding(*item) for item in stored]
-        values = np.array(checked.to_numpy(), order="C")
-        if checked.attrs["unit"] == "percent" and not allow_percent:
+    """Check a table of rates as strictly as a file. `least_samples` counts the rows that hold a measurement.
+
+    Observations of this topology pass as they are, so that a caller who observes first can let go of its own table.
+    """
+    checked = loads if isinstance(loads, Observations) and loads.topology is topology else _from_table(loads, topology)
+    with _naming([source for source in checked.sources if not topology or source not in topology.sources]):
+        if checked.unit == "percent" and not allow_percent:
             raise InputError(
                 "the values are percent of capacity, and this job needs bit/s. Give capacity_bps in the topology."
             )
-        if (measured := int((~np.isnan(values)).any(axis=1).sum())) < least_samples:
-            causes = [finding.message for finding in findings if finding.severity == "error" and not measured]
+        if (measured := int((~np.isnan(checked.values)).any(axis=1).sum())) < least_samples:
+            causes = [finding.message for finding in checked.findings if finding.severity == "error" and not measured]
             raise InputError(
                 f"there is too little history: {counted(measured, 'sample')}, and this job needs {least_samples}. "
                 + (causes[0] if causes else "Give a longer period.")
             )
+    return checked
+
+
+def _naming(sources: Sequence[Path]) -> AbstractContextManager[None]:
+    return naming(sources[0] if len(sources) == 1 else "The loads")
+
+
+def _from_table(loads: object, topology: Topology | None) -> Observations:
+    if not isinstance(loads, pd.DataFrame):
+        raise InputError(f"The loads are a {type(loads).__name__}, not a DataFrame. Read them with read_loads.")
+    check_topology(topology)
+    sources = tuple(map(Path, loads.attrs.get("sources", ())))
+    with _naming(sources):
+        # A unit in `attrs` was settled by a reader, or by the caller.
+        checked = read_loads(loads, topology, unit=loads.attrs.get("unit"))
+    stored = [*loads.attrs.get("findings", ()), *checked.attrs["findings"]]
+    findings = [item if isinstance(item, Finding) else Finding(*item) for item in stored]
     same_clock = (
         isinstance(loads.index, pd.DatetimeIndex) and (checked.index.as_unit(loads.index.unit) == checked.index).all()
     )
     return Observations(
         checked.index.as_unit(loads.index.unit) if same_clock else checked.index,
         tuple(checked.columns),
-        values,
+        np.array(checked.to_numpy(), order="C"),
         topology,
         tuple(dict.fromkeys([*((*topology.findings, *topology.islands()) if topology else ()), *findings])),
         (*(topology.sources if topology else ()), *sources),

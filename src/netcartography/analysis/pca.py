@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.described import Described
+from netcartography.analysis.result import Result
 from netcartography.errors import ConvergenceWarning, InputError
 from netcartography.findings import Finding
 from netcartography.io.data_table import DataTable, distinct
@@ -33,7 +33,7 @@ ROWS_DESCRIBED = 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class TableOutliers(Described):
+class TableOutliers(Result):
     """`false_alarm_rate` is None where a count set the cutoffs."""
 
     tables = ("outliers", "components", "cleaned")

@@ -68,6 +68,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _refuse(error)
     except WorkerError as error:
         _refuse(error, FAILED)
+    except MemoryError:
+        _refuse(
+            "The memory ran out. Give less data, or for a long history fewer --workers or a shorter --window.", FAILED
+        )
 
 
 def _refuse(cause: object, status: int = BAD_INPUT) -> NoReturn:

@@ -23,6 +23,7 @@ def fill(
     """
     import netcartography as nc
 
+    output.spare(inputs.loads, "loads")
     windows = spread.of("fill", output)
     with working("Filling the gaps"):
         result = nc.fill(*inputs.read(), method=method, windows=windows)

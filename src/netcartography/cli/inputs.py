@@ -12,8 +12,7 @@ from netcartography.errors import InputError
 from netcartography.io.options import ColumnOptions, SourceOptions, ValueOptions
 
 if TYPE_CHECKING:
-    import pandas as pd
-
+    from netcartography.analysis.observations import Observations
     from netcartography.network.topology import Topology
 
 VALUES = Parameter(name="*", group="Reading loads")
@@ -34,17 +33,19 @@ class Inputs:
     columns: Annotated[ColumnOptions, COLUMNS] = field(default_factory=ColumnOptions)
     sources: Annotated[SourceOptions, SOURCES] = field(default_factory=SourceOptions)
 
-    def read(self) -> tuple[pd.DataFrame, Topology | None]:
+    def read(self) -> tuple[Observations, Topology | None]:
         import netcartography as nc
+        from netcartography.analysis.observations import observe
 
         if self.routes and not self.topology:
             raise InputError("--routes needs a topology. Give one with --topology FILE.")
         decimal = self.values.decimal
         topology = nc.read_topology(self.topology, routes=self.routes, decimal=decimal) if self.topology else None
         options = asdict(self.values) | asdict(self.columns) | asdict(self.sources)
-        return nc.read_loads(self.loads, topology, **options), topology
+        loads = nc.read_loads(self.loads, topology, **options)
+        return observe(loads, topology, least_samples=0, allow_percent=True), topology
 
-    def read_with_topology(self) -> tuple[pd.DataFrame, Topology]:
+    def read_with_topology(self) -> tuple[Observations, Topology]:
         if self.topology is None:
             raise InputError("This command needs a topology. Give one with --topology FILE.")
         loads, topology = self.read()

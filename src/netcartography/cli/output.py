@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from netcartography.io.folder import check_folder
+from netcartography.io.folder import check_file, check_folder
 
 if TYPE_CHECKING:
     from netcartography.analysis.result import Result
@@ -35,6 +35,11 @@ class Output:
     """The format of the tables."""
     json: bool = False
     """Print the summary as JSON."""
+
+    def spare(self, loads: str, *tables: str) -> None:
+        """Refuse before the work, and not after it, if one of these tables would replace the loads."""
+        for table in tables if "://" not in loads else ():
+            check_file(self.out / f"{table}.{self.format}", [Path(loads)])
 
     def workshop(self, command: str) -> Path:
         """Where a long job keeps its finished windows until its results are written."""

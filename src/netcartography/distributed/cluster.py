@@ -41,13 +41,22 @@ class Cluster:
             return self._client.submit(partial(run_task, task, code_fingerprint()), pure=False)
 
     def next_result(self, running: Collection[Future]) -> tuple[Future, Arrays]:
+        while True:
+            finished = self._next_done(running)
+            # An error of the task's own must not pass for one of the cluster's.
+            error = finished.exception() if finished.status == "error" else None
+            if error and not isinstance(error, KilledWorker) and not _lacks_package(error):
+                raise error
+            # A result is lost if its worker dies before it is fetched. The future is then pending again.
+            with self._plain_errors(), suppress(TimeoutError):
+                return finished, finished.result(WORKER_SECONDS)
+
+    def _next_done(self, running: Collection[Future]) -> Future:
         manned = time.monotonic()
         with self._plain_errors():
             while time.monotonic() < manned + WORKER_SECONDS:
-                # A result is lost if its worker dies before it is fetched. The future is then pending again.
-                for finished in filter(Future.done, running):
-                    with suppress(TimeoutError):
-                        return finished, finished.result(WORKER_SECONDS)
+                if done := list(filter(Future.done, running)):
+                    return done[0]
                 if self._client.nthreads():
                     manned = time.monotonic()
                 time.sleep(POLL_SECONDS)
@@ -66,8 +75,12 @@ class Cluster:
                 "memory, or give a shorter --window."
             ) from None
         except Exception as error:
-            if isinstance(error, ImportError) or isinstance(error.__cause__, ImportError):
+            if _lacks_package(error):
                 raise WorkerError("The Dask scheduler and its workers all need netcartography installed.") from None
             if isinstance(error, CancelledError | OSError) or self._client.status != "running":
                 raise WorkerError(f"The Dask scheduler at {self._address} was lost.") from None
             raise
+
+
+def _lacks_package(error: BaseException) -> bool:
+    return isinstance(error, ImportError) or isinstance(error.__cause__, ImportError)

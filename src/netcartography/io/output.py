@@ -10,7 +10,7 @@ from typing import Literal
 import pandas as pd
 
 from netcartography.errors import InputError
-from netcartography.io.folder import check_folder
+from netcartography.io.folder import check_file
 from netcartography.io.table_files import write_csv, write_parquet
 
 Format = Literal["csv", "parquet"]
@@ -36,13 +36,9 @@ def write_outputs(
         folder / (name if isinstance(content, str) else f"{name}.{format}"): content
         for name, content in outputs.items()
     }
-    sources = [source for source in map(Path, inputs) if source.exists()]
+    sources = list(map(Path, inputs))
     for file in files:
-        check_folder(file.parent)
-        if file.is_dir():
-            raise InputError(f"{file} is a folder, so the result cannot be written there. Choose another --out folder.")
-        if file.exists() and any(map(file.samefile, sources)):
-            raise InputError(f"{file} is an input, and would be overwritten. Choose another --out folder.")
+        check_file(file, sources)
     created = [parent for parent in (folder, *folder.parents) if not parent.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=".writing-", dir=workshop or folder))

@@ -76,7 +76,7 @@ def require_count(**counts: int | None) -> None:
 
 
 def require_forgetting(forgetting: float) -> None:
-    if not 0 < forgetting <= 1:
+    if not (isinstance(forgetting, Real) and 0 < forgetting <= 1):
         raise InputError(f"forgetting is {forgetting}. Give a factor above 0 and at most 1, such as 0.99.")
 
 

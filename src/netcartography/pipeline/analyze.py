@@ -16,7 +16,7 @@ from netcartography.analysis.detect import detect_observations
 from netcartography.analysis.faults import Faults, find_faults, with_reported_misreads
 from netcartography.analysis.fill import FilledLoads, fill_observations
 from netcartography.analysis.incidents import Detection
-from netcartography.analysis.observations import Observations, observe
+from netcartography.analysis.observations import Loads, Observations, observe
 from netcartography.analysis.result import Result
 from netcartography.analysis.tracking import WARM_UP
 from netcartography.analysis.windows import Sweep
@@ -31,7 +31,7 @@ from netcartography.simulation.comparison import Comparison
 Stage = Callable[[str], AbstractContextManager[object]]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Analysis(Result):
     """`checked`, `detection`, `filled` and `estimated` are the results of the four jobs; `findings` are all of theirs.
 
@@ -39,6 +39,7 @@ class Analysis(Result):
     then says so.
     """
 
+    tables = "incidents", "loads", "demands"
     observations: Observations
     faults: Faults
     checked: Checked
@@ -91,7 +92,7 @@ class Analysis(Result):
 
 
 def analyze(
-    loads: pd.DataFrame,
+    loads: Loads,
     topology: Topology,
     probes: pd.DataFrame | None = None,
     *,

@@ -15,7 +15,7 @@ from netcartography.simulation.simulate import Simulation, simulate
 from netcartography.units import format_rate
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Demo(Result):
     topology: Topology
     simulation: Simulation

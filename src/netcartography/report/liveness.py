@@ -1,7 +1,6 @@
 """Where the counters gave no sign of life."""
 
 import numpy as np
-import pandas as pd
 
 from netcartography.analysis.observations import Observations
 
@@ -15,9 +14,10 @@ class Liveness:
     def __init__(self, observations: Observations) -> None:
         self.observations = observations
         self.patience = max(round(SILENT_SECONDS / observations.step_seconds), SILENT_SAMPLES)
-        previous = pd.DataFrame(observations.values).ffill().shift().to_numpy()
         self._answered = ~np.isnan(observations.values)
-        self._fresh = self._answered & (observations.values != previous)
+        self._fresh = np.zeros_like(self._answered)
+        for readings, answered, fresh in zip(observations.values.T, self._answered.T, self._fresh.T, strict=True):
+            fresh[answered] = np.diff(readings[answered], prepend=np.nan) != 0
         edges = np.flatnonzero(np.diff(~self._fresh.any(axis=1), prepend=False, append=False))
         self._lulls = [range(first, stop) for first, stop in edges.reshape(-1, 2).tolist()]
 

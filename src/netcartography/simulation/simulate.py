@@ -22,10 +22,11 @@ from netcartography.units import counted, format_duration
 MOST_FLOW_VALUES = 1_000_000_000  # 4 GB
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Simulation(Result):
     """`loads` is what the poller saw. `true_loads`, `flows` and `planted` are what happened."""
 
+    tables = "loads", "flows", "planted"
     loads: pd.DataFrame
     true_loads: pd.DataFrame
     flows: pd.DataFrame

@@ -11,7 +11,7 @@ import pandas as pd
 from netcartography.analysis.delays.events import DelayEvent, events_table, find_events
 from netcartography.analysis.delays.paths import Paths
 from netcartography.analysis.delays.rounds import Rounds, clock_errors
-from netcartography.analysis.described import Described
+from netcartography.analysis.result import Result
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io.output import Outputs
@@ -33,7 +33,7 @@ EVENTS_SHOWN = 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class DelayMap(Described):
+class DelayMap(Result):
     """`estimate` has a row per time and a column per path. `links` is set where the method knows the links' delays."""
 
     tables = ("delays", "slow_links")

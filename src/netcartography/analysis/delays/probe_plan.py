@@ -12,7 +12,7 @@ import pandas as pd
 
 from netcartography.analysis.delays.paths import Paths
 from netcartography.analysis.delays.rounds import clock_errors, gather_rounds
-from netcartography.analysis.described import Described
+from netcartography.analysis.result import Result
 from netcartography.errors import InputError
 from netcartography.findings import Finding
 from netcartography.io.in_memory import Tabular
@@ -37,7 +37,7 @@ MOST_PLANNED, MOST_ROUNDS = 20_000, 1_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ProbePlan(Described):
+class ProbePlan(Result):
     """`plan` lists each round's probes, the most useful first, so its first k rows are the plan for a budget of k.
 
     `error_share` is the error that is then expected, as a share of that with no probe in the round.

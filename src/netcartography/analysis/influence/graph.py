@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from netcartography.analysis.described import Described
 from netcartography.analysis.influence.clock import period_names
 from netcartography.analysis.influence.log import EventLog
 from netcartography.analysis.influence.models import Estimate
+from netcartography.analysis.result import Result
 from netcartography.errors import InputError
 from netcartography.io.influence_graph import graphml_text, to_digraph
 from netcartography.io.output import Outputs
@@ -26,7 +26,7 @@ ENDS = ["source", "target"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Influence(Described):
+class Influence(Result):
     """The tables name a period by its start. A source influences its target."""
 
     tables = ("edges", "external", "influencers", "periods")

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 from threadpoolctl import threadpool_limits
 
 from netcartography.errors import InputError
+from netcartography.methods.brief import Brief
 from netcartography.methods.in_network.certificate import Certificate
 from netcartography.methods.in_network.iterations import Settings
 from netcartography.methods.in_network.messages import Port, Ranks, run_routers
@@ -35,8 +36,8 @@ class Communication:
     most_bytes_by_one_router: int
 
 
-@dataclass(frozen=True, eq=False)
-class InNetworkFit:
+@dataclass(frozen=True, eq=False, repr=False)
+class InNetworkFit(Brief):
     """data ≈ low_rank + sparse @ routing.T, as in `LowRankPlusSparse`.
 
     Each connected part of the network solves its own problem. `islands` has their weights and ranks, largest first.

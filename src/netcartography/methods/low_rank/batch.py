@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from netcartography.errors import InputError
+from netcartography.methods.brief import Brief
 from netcartography.methods.low_rank.admm import admm
 from netcartography.methods.low_rank.apg import accelerated_proximal_gradient
 from netcartography.methods.low_rank.problem import Iterate, Problem
@@ -30,8 +31,8 @@ TOLERANCE, NOISY_TOLERANCE, LARGE = 1e-6, 1e-3, 100_000
 MAX_ITERATIONS = {"admm": 3000, "apg": 50_000}
 
 
-@dataclass(frozen=True, eq=False)
-class LowRankPlusSparse:
+@dataclass(frozen=True, eq=False, repr=False)
+class LowRankPlusSparse(Brief):
     """data ≈ low_rank + sparse @ routing.T. `low_rank` is (samples, links), with no gaps; `sparse` is (samples, flows).
 
     `singular_values` are those of `low_rank` that are not zero.
