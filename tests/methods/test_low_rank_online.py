@@ -4,7 +4,6 @@ import pytest
 
 from benchmarks.planted import plant, random_network, relative_error
 from netcartography.methods import LowRankTracker, low_rank_plus_sparse
-from netcartography.numerics.state import load_state, save_state
 
 NETWORK = random_network(10)
 ROUTING = NETWORK.matrix
@@ -81,8 +80,8 @@ def test_a_saved_tracker_resumes_with_identical_results(tmp_path):
     data = stream(140).data
     tracker = LowRankTracker.from_warm_up(data[:100], ROUTING)
     tracker.update(data[100], NETWORK.without([0]).matrix)
-    save_state(tmp_path / "tracker.npz", "tracker", 1, tracker.state())
-    resumed = LowRankTracker.from_state(load_state(tmp_path / "tracker.npz", "tracker", 1))
+    tracker.save(tmp_path / "tracker.npz")
+    resumed = LowRankTracker.load(tmp_path / "tracker.npz")
     for ours, theirs in zip(track(tracker, data[101:]), track(resumed, data[101:]), strict=True):
         np.testing.assert_array_equal(ours, theirs)
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import netcartography as nc
-from netcartography.methods import LinkDictionary, OnlineDictionary, cascades, learn_dictionary
+from netcartography.methods import LinkDictionary, LowRankTracker, OnlineDictionary, cascades, learn_dictionary
 
 FROZEN = Path(__file__).parent / "frozen"
 RING = nc.Topology.from_links([("A", "B"), ("B", "C"), ("C", "D"), ("D", "E"), ("E", "A")])
@@ -107,6 +107,15 @@ def online_pca():
     )
 
 
+def low_rank():
+    (rows,) = patterned(1, 60)
+
+    def new():
+        return LowRankTracker.from_warm_up(rows[:40], rank=2, nuclear_weight=0.1, sparse_weight=0.05)
+
+    return Stored(new, LowRankTracker.load, lambda it, row: it.update(row).low_rank, rows[40:55], rows[55:])
+
+
 def dictionary(online):
     first, *blocks = patterned(6, 40)
 
@@ -125,6 +134,7 @@ STORED = {
     "survival-tracker": survival(),
     "sem-tracker": sem(),
     "online-robust-pca": online_pca(),
+    "low-rank-tracker": low_rank(),
     "link-dictionary": dictionary(online=False),
     "online-dictionary": dictionary(online=True),
 }

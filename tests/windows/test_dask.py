@@ -65,6 +65,8 @@ def test_the_output_equals_the_local_one_though_a_busy_worker_is_killed(dask, an
     assert abs(remote.loads / local.loads - 1).max(axis=None) < 1e-9
 
     engine = cluster.Cluster(dask.address, None)
+    with pytest.raises(FileNotFoundError):
+        engine.next_result([engine.submit(partial(open, tmp_path / "absent"))])
     with pytest.MonkeyPatch.context() as patch, pytest.raises(nc.WorkerError, match="another version"):
         patch.setattr(cluster, "code_fingerprint", lambda: "another release")
         engine.next_result([engine.submit(partial(dict))])

@@ -38,6 +38,39 @@ def test_a_change_that_outlasts_the_overlap_is_one_incident(first, length):
     assert found[4] == pytest.approx(first + length - 1, abs=2)
 
 
+def test_a_change_that_spans_the_whole_overlap_keeps_its_end():
+    loads = calm(1728).add("A->D", 420, [2 * GB] * 420).polled()
+    assert spans(nc.detect(loads, RING, windows=TWO_DAYS)) == [("flow", "A", "D", 420, 839)]
+
+
+@pytest.mark.parametrize(("first", "spike"), [(400, 570), (680, 850)])
+def test_a_spike_on_top_of_a_longer_change_is_kept(first, spike):
+    loads = calm(1728).add("A->D", first, [GB] * 300).add("A->D", spike, [5 * GB] * 12).polled()
+    whole, parts = (spans(nc.detect(loads, RING, windows=each)) for each in (nc.Windows(), TWO_DAYS))
+    assert ("flow", "A", "D", spike, spike + 11) in parts
+    assert [each[:4] for each in parts] == [each[:4] for each in whole]
+
+
+def test_an_outage_keeps_a_failed_link_idle_and_an_implied_counter_filled():
+    scene = days(8)
+    true = scene.carried()
+    true.iloc[288:672] = scene.carried(down="BF").iloc[288:672]
+    loads = scene.polled(true).drop(columns="A->B")
+    loads.iloc[344:424] = np.nan
+    result = nc.fill(loads, RING, windows=TWO_DAYS)
+    assert (result.loads["B->F"].iloc[344:424] == 0).all()
+    assert abs(result.loads["A->B"] / true["A->B"] - 1).iloc[344:424].mean(skipna=False) < 0.25
+    assert {finding.kind for finding in result.findings} >= {"implied", "usual_day"}
+
+
+def test_a_window_that_a_method_refuses_is_named_and_the_others_are_searched():
+    loads = days(8).add("A->D", 600, [GB] * 2).polled()
+    loads.iloc[:384, 1:] = np.nan
+    result = nc.detect(loads, RING, method="pca", windows=TWO_DAYS)
+    assert "not_searched" in {finding.kind for finding in result.findings}
+    assert any(first <= 600 <= last for *_, first, last in spans(result))
+
+
 def test_a_link_stays_down_through_a_window_that_never_saw_it_up():
     scene, down = days(8), slice(100, 500)
     true = scene.carried()

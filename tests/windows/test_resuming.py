@@ -99,3 +99,9 @@ def test_a_worker_that_dies_ends_the_run_with_one_message(analyze, tmp_path):
     assert "worker process died" in message
     assert process.returncode == 1
     assert not list(tmp_path.glob("*.csv"))
+
+
+def test_results_that_would_replace_the_loads_are_refused_before_the_work(analyze, history):
+    before, process = contents(history), analyze(history)
+    assert "is an input" in process.communicate()[1]
+    assert contents(history) == before

@@ -13,6 +13,7 @@ from netcartography.methods.low_rank.weights import column_lengths, noise_level,
 from netcartography.numerics.arrays import Bools, Floats
 from netcartography.numerics.convergence import Convergence
 from netcartography.numerics.recursive_least_squares import RecursiveLeastSquares
+from netcartography.numerics.state import StateFile, load_state, save_state
 from netcartography.numerics.validation import (
     RoutingLike,
     checked_data,
@@ -24,6 +25,7 @@ from netcartography.numerics.validation import (
     routing_or_identity,
 )
 
+STATE_KIND, STATE_VERSION = "low-rank tracker", 1
 SPARE_RANK, HIGHEST_DEFAULT_RANK = 3, 40
 SEED_SIZE = 1e-2  # of √λ*, the length at which a direction of the basis starts to count
 
@@ -140,14 +142,15 @@ class LowRankTracker:
             anomalies[working] = sizes
             residual[seen] = unexplained - off_basis @ sizes
 
-    def state(self) -> dict[str, np.ndarray]:
+    def save(self, path: StateFile) -> None:
         routing = {f"routing_{name}": getattr(self.routing, name) for name in ("data", "indices", "indptr", "shape")}
         parts = routing | asdict(self.regression) | {"sparse_weight": self.sparse_weight}
-        return {name: np.array(value) for name, value in parts.items()}
+        save_state(path, STATE_KIND, STATE_VERSION, parts)
 
     @classmethod
-    def from_state(cls, state: dict[str, np.ndarray]) -> "LowRankTracker":
-        parts: dict[str, Any] = {name: value.copy() if value.ndim else value.item() for name, value in state.items()}
+    def load(cls, path: StateFile) -> "LowRankTracker":
+        state = load_state(path, STATE_KIND, STATE_VERSION)
+        parts: dict[str, Any] = {name: value if value.ndim else value.item() for name, value in state.items()}
         compressed = parts["routing_data"], parts["routing_indices"], parts["routing_indptr"]
         regression = RecursiveLeastSquares(*(parts[field.name] for field in fields(RecursiveLeastSquares)))
         return cls(sparse.csc_array(compressed, tuple(parts["routing_shape"])), parts["sparse_weight"], regression)
