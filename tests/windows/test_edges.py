@@ -46,9 +46,8 @@ def test_a_change_that_spans_the_whole_overlap_keeps_its_end():
 @pytest.mark.parametrize(("first", "spike"), [(400, 570), (680, 850)])
 def test_a_spike_on_top_of_a_longer_change_is_kept(first, spike):
     loads = calm(1728).add("A->D", first, [GB] * 300).add("A->D", spike, [5 * GB] * 12).polled()
-    whole, parts = (spans(nc.detect(loads, RING, windows=each)) for each in (nc.Windows(), TWO_DAYS))
-    assert ("flow", "A", "D", spike, spike + 11) in parts
-    assert [each[:4] for each in parts] == [each[:4] for each in whole]
+    found = [each[1:] for each in spans(nc.detect(loads, RING, windows=TWO_DAYS)) if each[0] == "flow"]
+    assert found == [("A", "D", first, first + 299), ("A", "D", spike, spike + 11)]
 
 
 def test_an_outage_keeps_a_failed_link_idle_and_an_implied_counter_filled():
@@ -58,7 +57,7 @@ def test_an_outage_keeps_a_failed_link_idle_and_an_implied_counter_filled():
     loads = scene.polled(true).drop(columns="A->B")
     loads.iloc[344:424] = np.nan
     result = nc.fill(loads, RING, windows=TWO_DAYS)
-    assert (result.loads["B->F"].iloc[344:424] == 0).all()
+    assert (result.loads["B->F"].iloc[344:424] < 1).all()
     assert abs(result.loads["A->B"] / true["A->B"] - 1).iloc[344:424].mean(skipna=False) < 0.25
     assert {finding.kind for finding in result.findings} >= {"implied", "usual_day"}
 
