@@ -4,20 +4,12 @@ import math
 from collections.abc import Iterable
 
 
-def _with_prefix(value: float, unit: str) -> str:
-    if not math.isfinite(value):
-        return "unknown"
-    rounded = float(f"{value:.3g}")
-    power = min(int(math.log10(max(abs(rounded), 1)) // 3), 5)
-    return f"{rounded / 1000**power:.3g} {('', 'k', 'M', 'G', 'T', 'P')[power]}{unit}"
-
-
 def format_rate(bits_per_second: float) -> str:
-    return _with_prefix(bits_per_second, "b/s")
-
-
-def format_volume(octets: float) -> str:
-    return _with_prefix(octets, "B")
+    if not math.isfinite(bits_per_second):
+        return "unknown"
+    rounded = float(f"{bits_per_second:.3g}")
+    power = min(int(math.log10(max(abs(rounded), 1)) // 3), 5)
+    return f"{rounded / 1000**power:.3g} {('', 'k', 'M', 'G', 'T', 'P')[power]}b/s"
 
 
 def format_duration(seconds: float) -> str:

@@ -1,7 +1,6 @@
 """From a file to its text, and from a fault in it to a message that names the file."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -9,7 +8,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -114,12 +113,11 @@ def read_utf8(path: Path) -> bytes:
 
 
 def as_utf8(path: Path) -> Utf8:
-    """A file that needs no unpacking or recoding stays on disk, as its text is larger than the table that it holds."""
+    """A file of plain ASCII stays on disk, as its text is larger than the table that it holds."""
     if path.is_file() and path.suffix.lower() not in (*OPENERS, *WORKBOOKS):
         limits.refuse_above(limits.FILE_BYTES, path.stat().st_size, "bytes", SHORTEN)
-        with suppress(UnicodeError):
-            if not any(text.startswith("\ufeff") for text in codecs.iterdecode(pieces(path), "utf_8")):
-                return path
+        if all(map(bytes.isascii, pieces(path))):
+            return path
     return read_utf8(path)
 
 
