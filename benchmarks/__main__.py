@@ -18,7 +18,7 @@ from benchmarks.tables import MISSED, seconds
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
-SLOWEST = "long_history"
+SLOWEST = "long_history", "long_history_dask"
 # These measure accuracy, and have no target for speed, so they may run beside each other. The rest run alone.
 SIDE_BY_SIDE = {
     *("incidents", "demands", "checking", "simulation", "delay_accuracy", "probe_planning", "recovery_region"),
@@ -62,7 +62,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--quick", action="store_true", help="try them on small inputs, and leave docs/ as it is")
     parser.add_argument("--page", type=Path, help="write into this copy of the page, with --quick too")
     options = parser.parse_args(arguments)
-    known = sorted(page.block_names(options.page or page.FIGURES), key=lambda name: name == SLOWEST)
+    known = sorted(page.block_names(options.page or page.FIGURES), key=lambda name: name in SLOWEST)
     if unknown := {*options.names, *options.skip} - set(known):
         parser.error(f"there is no benchmark {min(unknown)}. Choose from {', '.join(known)}")
     path, runs = options.page or (None if options.quick else page.FIGURES), []

@@ -16,10 +16,12 @@ def main(folder: Path) -> None:
     network = "--topology", public("topologies/rocketfuel-79.csv")
     netcarto("demo", folder=folder)  # compiles, off the clock
     netcarto("simulate", *network, "--days", str(DAYS), "--out", "week", folder=folder)
-    cost = netcarto("analyze", *network, "--loads", "week/loads.csv", "--out", "analysis", folder=folder)
+    command = "analyze", *network, "--loads", "week/loads.csv", "--out", "analysis"
+    cost, by_two = (netcarto(*command, "--workers", workers, folder=folder) for workers in ("1", "2"))
     figures = (
-        ("Time", cost.seconds, MOST_SECONDS, seconds),
-        ("Peak memory", cost.peak_bytes, MOST_BYTES, memory),
+        ("Time, one worker", cost.seconds, MOST_SECONDS, seconds),
+        ("Time, two workers", by_two.seconds, MOST_SECONDS, seconds),
+        ("Peak memory, one worker", cost.peak_bytes, MOST_BYTES, memory),
         ("`report.html`", (folder / "analysis" / "report.html").stat().st_size, LARGEST_REPORT, memory),
     )
     show(

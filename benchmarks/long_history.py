@@ -1,6 +1,5 @@
 """`analyze` on months of a large network: how its cost grows, what a second worker gains, and what a window costs."""
 
-import logging
 import pickle
 import shutil
 import subprocess
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from distributed import LocalCluster
 
 import netcartography as nc
 from benchmarks.data import public, rocketfuel
@@ -22,7 +20,7 @@ from netcartography.distributed import runner
 from netcartography.io.output import write_outputs
 
 ROUTERS = 79
-SHORT, MIDDLE, LONG = sized((9, 20, 90), (1, 2, 3))
+SHORT, LONG = sized((9, 90), (1, 3))
 OPTIONS = sized((), ("--window", "1d"))
 MOST_MEMORY, MOST_TIME, LEAST_GAIN = 1.5, 11, 1.7
 
@@ -53,10 +51,9 @@ def analyze(folder: Path, days: int, *options: str) -> Run:
     return Run(spent, largest, together)
 
 
-def on_dask(folder: Path, workers: int) -> Run:
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
-    with LocalCluster(n_workers=workers, threads_per_worker=1, local_directory=str(folder), **loopback) as cluster:
-        return analyze(folder, MIDDLE, "--scheduler", cluster.scheduler_address)
+def gain(name: str, one: Run, two: Run) -> dict[str, str]:
+    ratio, name = one.seconds / two.seconds, f"Speed of two workers to one, {name}"
+    return {"ratio": name, "measured": figure(ratio, 3), "target": target(f"{LEAST_GAIN:g}", ratio >= LEAST_GAIN)}
 
 
 def growth(folder: Path) -> None:
@@ -75,17 +72,12 @@ def growth(folder: Path) -> None:
     def at_most(name: str, ratio: float, aim: float) -> dict[str, str]:
         return {"ratio": name, "measured": figure(ratio, 3), "target": target(f"at most {aim:g}", ratio <= aim)}
 
-    def at_least(name: str, one: Run, two: Run) -> dict[str, str]:
-        ratio, name = one.seconds / two.seconds, f"Speed of two workers to one, {name}"
-        return {"ratio": name, "measured": figure(ratio, 3), "target": target(f"{LEAST_GAIN:g}", ratio >= LEAST_GAIN)}
-
     rows = []
     for workers, words in ((1, "one worker"), (2, "two workers")):
         long, short, name = runs[LONG, workers], runs[SHORT, workers], f"{LONG} days to {SHORT}, {words}"
         rows.append(at_most(f"Time of {name}", long.seconds / short.seconds, MOST_TIME))
         rows.append(at_most(f"Memory of {name}", long.together / short.together, MOST_MEMORY))
-    rows.append(at_least(f"{LONG} days on the local cores", runs[LONG, 1], runs[LONG, 2]))
-    rows.append(at_least(f"{MIDDLE} days on Dask", on_dask(folder, 1), on_dask(folder, 2)))
+    rows.append(gain(f"{LONG} days on the local cores", runs[LONG, 1], runs[LONG, 2]))
     show(rows)
 
 
@@ -141,14 +133,14 @@ def projected(cost: WindowCost, routers: int) -> WindowCost:
     return WindowCost(routers, round(cost.counters * times), spent, *sizes)
 
 
-def main(folder: Path) -> None:
+def prepare(folder: Path) -> None:
     loads = nc.simulate(rocketfuel(ROUTERS), days=LONG).loads
-    write_outputs(folder, {str(days): loads[: days * len(loads) // LONG] for days in (SHORT, MIDDLE, LONG)})
+    write_outputs(folder, {str(days): loads[: days * len(loads) // LONG] for days in (SHORT, LONG)})
     nc.analyze(loads[:100], rocketfuel(ROUTERS))  # compiles, off the clock
-    growth(folder)
-    windows()
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        prepare(Path(scratch))
+        growth(Path(scratch))
+    windows()

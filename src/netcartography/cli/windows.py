@@ -1,5 +1,6 @@
 """The options for long histories, and the folder from which an interrupted run resumes."""
 
+import os
 from dataclasses import dataclass
 
 from cyclopts import Parameter
@@ -24,7 +25,7 @@ class WindowOptions:
 
         folder = output.workshop(command)
         windows = Windows(length=self.window, workers=self.workers, scheduler=self.scheduler, folder=folder)
-        pyarrow.set_cpu_count(self.workers or pyarrow.cpu_count())
+        pyarrow.set_cpu_count(self.workers or os.cpu_count() or 1)
         return windows
 
 
