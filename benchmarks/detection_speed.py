@@ -25,10 +25,12 @@ def row(topology: nc.Topology, job: str, spent: float) -> dict[str, str]:
 
 def whole_histories() -> Iterator[dict[str, str]]:
     topology = rocketfuel(79)
-    nc.detect(nc.simulate(topology, days=0.2).loads, topology)  # compiles, off the clock
+    # In this process, whose time and memory are what is measured.
+    detect = partial(nc.detect, topology=topology, windows=nc.Windows(workers=1))
+    detect(nc.simulate(topology, days=0.2).loads)  # compiles, off the clock
     for span, days in SPANS.items():
         loads = nc.simulate(topology, days=days, seed=1).loads
-        yield row(topology, span, best_seconds(partial(nc.detect, loads, topology), 1))
+        yield row(topology, span, best_seconds(partial(detect, loads), 1))
 
 
 def online() -> Iterator[dict[str, str]]:
